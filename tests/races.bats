@@ -134,7 +134,7 @@ has_a_race() {
 @test "what cannot be seen is no alarm, and no all-clear either" {
     need_toolkit
     is_clean 'races/scenes host_function_signals' 'note[race]' 'no all-clear'
-    is_clean 'sim/memory hand_over_by_atomic' 'note[race]' 'no all-clear'
+    is_clean 'races/scenes hand_over_by_atomic' 'note[race]' 'no all-clear'
     is_clean 'races/scenes host_functions_use_a_ring_slot' 'left the pinned side' 'no all-clear'
     is_clean 'sim/races host_uses_registered_memory' 'left the pinned side' 'no all-clear'
 }

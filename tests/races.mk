@@ -1,7 +1,7 @@
 # The programs that tests/races.bats runs under --races: on a GPU, and on a stand-in for one (see races/stand_in.h).
 # The stand-in needs the toolkit's headers.
 
-RACE_FIXTURES := races/scenes races/random sim/races sim/memory
+RACE_FIXTURES := races/scenes races/random sim/races
 STAND_IN := $(BUILD)/sim/stand-in
 WRAPPED = $(shell sed -n 's/^LISTEN.[^,]*, \([A-Za-z_]*\).*/--wrap=\1/p' tests/races/from_simulator.c)
 

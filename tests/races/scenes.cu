@@ -50,6 +50,20 @@ SCENARIO(host_function_signals) {
     finish();
 }
 
+__global__ void publish(int *data, int *flag) { *data = 7, __threadfence(), atomicExch(flag, 1); }
+
+__global__ void take(const int *data, int *flag, int *out) {
+    if (atomicAdd(flag, 0)) *out = *data;
+}
+
+SCENARIO(hand_over_by_atomic) {
+    int *cells = on_device(3);
+    publish<<<1, 1, 0, a>>>(cells, cells + 1);
+    usleep(100000);
+    take<<<1, 1, 0, b>>>(cells, cells + 1, cells + 2);
+    finish();
+}
+
 SCENARIO(free_waits_for_its_own_users) {
     int *host = pinned(COUNT), *used = on_device(COUNT), *other = on_device(COUNT);
     CHECK(cudaMemcpyAsync(host, used, BYTES, cudaMemcpyDeviceToHost, a));

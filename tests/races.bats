@@ -66,6 +66,7 @@ has_a_race() {
         run checked "$lesson"
         says 'results: correct'
         if [[ $lesson == lesson@(08|14|16) ]]; then says 'finding[race]'; else says 'No race'; fi
+        [[ $lesson$BACKEND != lesson08gpu || $(findings) == race ]] # with no lines, its four read the same
     done
 }
 
@@ -112,16 +113,18 @@ has_a_race() {
 
 @test "a query is a wait only if it succeeds, and a plain upload waits only for what came before" {
     need_toolkit
-    for scene in query plain_pageable_upload; do
-        is_clean "races/scenes $scene" 'No race between'
-        has_a_race "races/scenes $scene racy"
-    done
+    is_clean 'races/scenes query' 'No race between'
+    has_a_race 'races/scenes query racy'
+    is_clean 'races/scenes plain_pageable_upload' 'No race between'
+    has_a_race 'races/scenes plain_pageable_upload racy' 'even cudaMemcpy may return'
 }
 
 @test "a graph's launch races with other streams, and not with its own launches" {
     need_toolkit
     is_clean 'races/scenes graph_beside_a_stream' 'No race between' 'or one graph'
     has_a_race 'races/scenes graph_beside_a_stream racy' 'the graph launch in stream'
+    is_clean 'races/scenes graph_downloads' 'No race between'
+    has_a_race 'races/scenes graph_downloads racy'
     is_clean 'sim/races graph_branches_apart' 'No race between'
 }
 
@@ -165,6 +168,48 @@ has_a_race() {
     holds 'long < 1.2 * short' long="${lines[0]% KiB}" short="$short"
 }
 
+@test "a product that is known runs unpatched, and still races; any other launch is patched again" {
+    need_toolkit
+    for pair in 'same:most, then 1' 'other_argument:most, then 0' 'other_kernel:most, then 0' 'graph:most, then 0' 'batched:none, then 0'; do
+        run -0 "$STAND_IN/scripted" products "${pair%:*}"
+        says "bare: ${pair#*:}"
+        says 'finding[race]: the memset'
+        never_says 'Not checked'
+    done
+    REFUSE=library run -0 "$STAND_IN/scripted" products same
+    says 'bare: none'
+}
+
+@test "records from a real GPU give one finding for each race, and an all-clear for each repair" {
+    need_toolkit
+    records=(tests/races/records/*.gz)
+    ((${#records[@]} >= 20))
+    for record in "${records[@]}"; do
+        echo "$record"
+        run -0 "$STAND_IN/player" < <(gzip -dc "$record")
+        never_says 'Not checked: all'
+        if [[ $record == *-racy.gz ]]; then [[ $(findings) == race ]]; else says 'No race between'; fi
+    done
+}
+
+@test "cuBLAS's products keep their results and their races, repeated, batched, in a graph or on threads" {
+    need_gpu
+    [[ -x $BUILD/gpu/explained/tests/races/gpu/libraries ]] || skip 'needs cuBLAS'
+    for scene in same_product new_product product_in_a_graph batched_products words; do
+        is_clean "races/gpu/libraries $scene" 'No race between'
+        has_a_race "races/gpu/libraries $scene racy"
+    done
+    is_clean 'races/gpu/libraries products_on_threads' 'No race between'
+    is_clean 'races/gpu/libraries texture' 'textures and surfaces' 'no all-clear'
+}
+
+@test "a variable is named, and a kernel that may read a constant draws a note" {
+    need_gpu
+    is_clean 'races/scenes variables ordered' 'No race between'
+    has_a_race 'races/scenes variables racy' 'total, 4 bytes of a device variable'
+    is_clean 'races/scenes variables constant' 'note[race]' 'factor, 4 bytes of constant memory' 'no all-clear'
+}
+
 @test "no solution draws a race" {
     need_gpu
     [[ -d solutions ]] || skip 'needs solutions/'
@@ -188,7 +233,8 @@ has_a_race() {
         never_says 'No race'
         grep -qx refused "$BATS_TEST_TMPDIR/$function"
     done
-    for function in sanitizerPatchModule sanitizerSetLaunchCallbackData on_access; do
+    REFUSE=on_access is_clean 'cases/missing_event fixed' 'Not checked: the kernels' 'no all-clear'
+    for function in sanitizerPatchModule sanitizerSetLaunchCallbackData; do
         REFUSE=$function is_clean 'cases/missing_event fixed' 'Not checked: ' ' 4 ' 'no all-clear'
     done
 }

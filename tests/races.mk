@@ -5,7 +5,7 @@ RACE_FIXTURES := races/scenes races/random sim/races
 STAND_IN := $(BUILD)/sim/stand-in
 WRAPPED = $(shell sed -n 's/^LISTEN.[^,]*, \([A-Za-z_]*\).*/--wrap=\1/p' tests/races/from_simulator.c)
 
-$(GPU)/stand-in/driver.o $(GPU)/stand-in/scripted.o: $(GPU)/stand-in/%.o: tests/races/%.c tests/races/stand_in.h $(GPU)/settings
+$(patsubst %,$(GPU)/stand-in/%.o,driver scripted player recorder): $(GPU)/stand-in/%.o: tests/races/%.c $(wildcard tests/races/*.h) $(TOOL_HEADERS) $(GPU)/settings
 	@mkdir -p $(@D)
 	@$(CXX) $(C_FLAGS) $(addprefix -isystem ,$(filter-out /usr/include/,$(CUDA_INCLUDE) $(SANITIZER_INCLUDE))) -c $< -o $@
 
@@ -16,7 +16,7 @@ $(GPU)/stand-in/patch.o: tools/gpu/races/patch.cu tools/gpu/races/table.h tests/
 # It has a trace of its own, which the simulator must not see.
 $(GPU)/stand-in/races.o: $(call objects,$(GPU),$(RACES_SOURCES))
 	@mkdir -p $(@D)
-	@$(LD) -r --wrap=mprotect --wrap=site_here $^ -o $@
+	@$(LD) -r --wrap=mprotect --wrap=site_here --wrap=passes_through $^ -o $@
 	@objcopy --localize-hidden $@
 
 $(SIM)/from_simulator.o: tests/races/from_simulator.c tests/races/stand_in.h $(TOOL_HEADERS) $(SIM)/settings
@@ -37,16 +37,20 @@ $(ON_STAND_IN): $(STAND_IN_PARTS)
 	@$(CXX) -no-pie $(filter-out $(STAND_IN_PARTS),$^) $(STAND_IN_PARTS) $(addprefix -Xlinker ,$(WRAPPED)) \
 		$(if $(filter lesson%,$(@F)),-Xlinker --defsym=__sim_sizes_work_by_time=main) -lm -ldl -pthread -o $@
 
-$(STAND_IN)/scripted: $(addprefix $(GPU)/stand-in/,scripted.o driver.o patch.o races.o) $(GPU)/order/basics.o
+$(STAND_IN)/scripted $(STAND_IN)/player: $(STAND_IN)/%: $(addprefix $(GPU)/stand-in/,%.o driver.o patch.o races.o) $(GPU)/order/basics.o
 	@mkdir -p $(@D)
 	@$(CXX) $^ -ldl -pthread -o $@
+
+$(GPU)/librecorder.so: $(GPU)/stand-in/recorder.o $(call objects,$(GPU),$(RACES_SOURCES))
+	@$(CXX) -shared $^ -Wl,--wrap=sanitizerSubscribe,--wrap=let_go $(SANITIZER_LINK) -o $@
 
 $(STAND_IN)/random-alone: $(STAND_IN)/races/random.o $(SIM)/runtime-plain.o
 	@$(SIMCC) $< -o $@
 
-$(RACE_FIXTURES:%=$(GPU)/explained/tests/%): tests/sim/scenario.h
+$(patsubst %,$(GPU)/explained/tests/%,$(RACE_FIXTURES) races/gpu/libraries): tests/sim/scenario.h
 
 ifneq ($(and $(HAS_NVCC),$(HAS_SANITIZER)),)
-test-programs: $(STAND_IN)/scripted $(STAND_IN)/random-alone $(if $(filter gpu,$(BACKEND)),$(RACE_FIXTURES:%=$(GPU)/explained/tests/%),$(ON_STAND_IN))
-strict-programs: $(if $(filter gpu,$(BACKEND)),$(addprefix $(GPU)/explained/tests/races/,scenes random))
+ON_GPU := $(GPU)/librecorder.so $(call buildable,$(patsubst %,$(GPU)/explained/tests/%,$(RACE_FIXTURES) races/gpu/libraries))
+test-programs: $(addprefix $(STAND_IN)/,scripted player random-alone) $(if $(filter gpu,$(BACKEND)),$(ON_GPU),$(ON_STAND_IN))
+strict-programs: $(if $(filter gpu,$(BACKEND)),$(filter-out %/sim/races,$(ON_GPU)))
 endif

@@ -15,17 +15,21 @@
 #define MODULE ((CUmodule)0x200)
 
 int InitializeInjection(void);
+bool __wrap_passes_through(uintptr_t site, const char *library);
 int __wrap_mprotect(void *start, size_t bytes, int allows);
 SanitizerPatchResult on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t flags, const void *used);
 
 static Sanitizer_CallbackFunc subscriber;
 static _Thread_local void *launch_data;
 static _Thread_local bool in_graph;
+static void *patched_modules;
+bool has_host_memory = true;
+int bare_launches;
 
 static bool is_refused(const char *name) { return getenv("REFUSE") && !strcmp(getenv("REFUSE"), name); }
 #define UNLESS_REFUSED (is_refused(__func__) ? SANITIZER_ERROR_NOT_SUPPORTED : SANITIZER_SUCCESS)
 
-static void tell(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data) {
+void tell(unsigned domain, unsigned id, const void *data) {
     if (subscriber && !is_refused("callbacks")) subscriber(NULL, domain, id, data);
 }
 
@@ -94,8 +98,12 @@ void *tell_kernel(const char *name, void *stream) {
         tell_node((Sanitizer_GraphNodeLaunchData){.nodeType = CU_GRAPH_NODE_TYPE_KERNEL, .launchData = kernel});
     else
         tell(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_BEGIN, &kernel);
+    if (!value_in(&patched_modules, (uintptr_t)MODULE)) return bare_launches++, NULL;
     return is_refused("on_access") ? NULL : launch_data;
 }
+
+void *data_of_launch(void) { return launch_data; }
+bool __wrap_passes_through(uintptr_t site, const char *library) { return !is_refused("library"); }
 
 void tell_kernel_end(void) {
     if (!in_graph) tell(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_END, &(Sanitizer_LaunchData){0});
@@ -125,6 +133,7 @@ static struct Change {
 static int change_count;
 
 int __wrap_mprotect(void *start, size_t bytes, int allows) {
+    if (!has_host_memory) return 0;
     const struct Change change = {start, (char *)start + bytes, allows};
     int kept = 0;
     changes[change_count] = change;
@@ -159,7 +168,19 @@ SanitizerResult sanitizerAddPatchesFromFile(const char *path, CUcontext context)
 SanitizerResult sanitizerPatchInstructions(Sanitizer_InstructionId id, CUmodule module, const char *name) {
     return UNLESS_REFUSED;
 }
-SanitizerResult sanitizerPatchModule(CUmodule module) { return UNLESS_REFUSED; }
+
+// A real module does not survive being patched twice, nor a change under a running kernel.
+static void set_patched(CUmodule module, bool is_patched) {
+    void **patched = slot_in(&patched_modules, (uintptr_t)module);
+    for (int i = 0; module == MODULE && i < COUNT_OF(marks); i++)
+        if (marks[i].place) abort();
+    if (is_patched == (*patched != NULL)) abort();
+    *patched = is_patched ? module : NULL;
+}
+
+SanitizerResult sanitizerPatchModule(CUmodule module) { return set_patched(module, true), UNLESS_REFUSED; }
+SanitizerResult sanitizerUnpatchModule(CUmodule module) { return set_patched(module, false), UNLESS_REFUSED; }
+
 SanitizerResult sanitizerGetResultString(SanitizerResult result, const char **text) {
     return *text = "SANITIZER_ERROR_NOT_SUPPORTED", SANITIZER_SUCCESS;
 }
@@ -183,12 +204,18 @@ SanitizerResult sanitizerMemset(void *place, int value, size_t bytes, Sanitizer_
     return SANITIZER_SUCCESS;
 }
 
-// ---- The calls of the collector's thread
+// ---- The calls of the tool's own threads
 
 CUresult cuCtxSetCurrent(CUcontext context) { return CUDA_SUCCESS; }
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) { return CUDA_SUCCESS; }
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) { return CUDA_SUCCESS; }
 CUresult cuStreamSynchronize(CUstream stream) { return CUDA_SUCCESS; }
+
+// Every kernel takes one pointer.
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size) {
+    return *offset = 0, *size = sizeof(void *), index ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
 CUresult cuMemAllocHost(void **memory, size_t bytes) { return *memory = allocate(1, bytes), CUDA_SUCCESS; }
 
 CUresult cuMemAlloc(CUdeviceptr *memory, size_t bytes) {

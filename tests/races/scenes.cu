@@ -128,6 +128,19 @@ SCENARIO(graph_beside_a_stream) {
     EXPECT(host[5] == 7);
 }
 
+SCENARIO(graph_downloads) {
+    int *shared = on_device(COUNT), *host = pinned(COUNT);
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    CHECK(cudaStreamBeginCapture(a, cudaStreamCaptureModeGlobal));
+    CHECK(cudaMemcpyAsync(host, shared, BYTES, cudaMemcpyDeviceToHost, a));
+    CHECK(cudaStreamEndCapture(a, &graph));
+    CHECK(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    CHECK(cudaGraphLaunch(executable, a));
+    fill<<<1, COUNT, 0, is_racy() ? b : a>>>(shared);
+    finish();
+}
+
 // The rows leave gaps. A race is on the very last byte.
 SCENARIO(rows) {
     char *image = on_device<char>(8 * 512), *other = on_device<char>(8 * 512);
@@ -171,10 +184,27 @@ SCENARIO(long_run) {
     finish();
 }
 
-// The simulator cannot run this.
+// ---- The simulator cannot run these
+
 __global__ void wait_for(volatile int *flag, int *out) {
     while (!*flag) continue;
     *out = 1;
+}
+
+__constant__ int factor;
+__device__ int total;
+__global__ void use_variables(int *out) { *out = factor, total = 1; }
+
+// The kernel writes `total` before the host has asked for its address.
+SCENARIO(variables) {
+    int *out = on_device(1), *host = pinned(1), value = 2;
+    const bool is_constant = !strcmp(arguments[0], "constant");
+    CHECK(cudaMemcpyToSymbol(factor, &value, sizeof value));
+    finish();
+    use_variables<<<1, 1, 0, a>>>(out);
+    if (is_constant) CHECK(cudaMemcpyToSymbolAsync(factor, host, sizeof *host, 0, cudaMemcpyHostToDevice, b));
+    CHECK(cudaMemcpyFromSymbolAsync(&value, total, sizeof value, 0, cudaMemcpyDeviceToHost, is_racy() ? b : a));
+    finish();
 }
 
 SCENARIO(kernel_waits_for_the_host) {

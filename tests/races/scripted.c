@@ -20,12 +20,16 @@ Site __wrap_site_here(void) { return 0; }
 void *stream_for(void *handle) { return handle; }
 const bool *end_of_work_in(void *stream) { return stream; }
 
+static const char *kernel = "_Z4fillPi";
+static uintptr_t argument;
+
 static void launch(bool *stream, uintptr_t first, long words, size_t stride) {
-    tell_call("cuLaunchKernel", NULL, NULL);
-    void *data = tell_kernel("_Z4fillPi", stream);
+    void *const parameters[8] = {(void *)kernel, [6] = (void *[]){&argument}};
+    tell_call("cuLaunchKernel", parameters, NULL);
+    void *data = tell_kernel(kernel, stream);
     for (long i = 0; i < words; i++) tell_access(data, MEMORY + first + i * stride, false, true);
     tell_kernel_end();
-    tell_call("cuLaunchKernel", NULL, &(int){0});
+    tell_call("cuLaunchKernel", parameters, &(int){0});
 }
 
 static void wait_for(bool *stream) {
@@ -62,6 +66,27 @@ static void reused_address(void) {
     }
 }
 
+// Forty products with the same argument, and then one step that races with a memset.
+static void products(const char *ending) {
+    const bool is_batched = !strcmp(ending, "batched");
+    kernel = "sgemm", argument = MEMORY + is_batched * 8;
+    for (int i = 0; i < 40; i++) launch(ready, 0, 10, 4);
+    wait_for(ready);
+    const int bare_before = bare_launches;
+    if (!strcmp(ending, "graph"))
+        tell_call("cuStreamBeginCapture", NULL, NULL), tell_call("cuStreamBeginCapture", NULL, &(int){0});
+    if (!strcmp(ending, "other_kernel")) kernel = "_Z4fillPi";
+    if (!strcmp(ending, "other_argument")) argument += 4096;
+    const uintptr_t first = strcmp(ending, "same") && strcmp(ending, "graph") ? 4096 : 0;
+    launch(ready, first, 10, 4);
+    tell_rows((Rows){.to = MEMORY + first + 36, .bytes = 1, .rows = 1}, &ready[2], true);
+    printf("bare: %s, then %d\n",
+           bare_before >= 30 ? "most"
+           : bare_before     ? "some"
+                             : "none",
+           bare_launches - bare_before);
+}
+
 static void *own_work(void *stream) {
     for (long i = 0; i < count; i++) {
         launch(stream, ((bool *)stream - ready) * 4, 1000, 16);
@@ -83,6 +108,7 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "long_run")) long_run();
     if (!strcmp(argv[1], "late_kernel")) late_kernel();
     if (!strcmp(argv[1], "reused_address")) reused_address();
+    if (!strcmp(argv[1], "products")) products(argv[2]);
     if (!strcmp(argv[1], "threads")) threads();
     if (!strcmp(argv[1], "scattered")) launch(ready, 0, count, 1 << 20);
 }

@@ -1,7 +1,6 @@
-// A stand-in for the driver and its Sanitizer API, so that the code of --races can be tested with no GPU. It behaves as
-// their documentation says; only a GPU can show that they do. The program itself runs on the simulator:
-// from_simulator.c listens to that, through the linker's --wrap, and driver.c plays the driver. Their headers cannot
-// share a file.
+// A stand-in for the driver and its Sanitizer API, so that the code of --races can be tested with no GPU. The program
+// itself runs on the simulator: from_simulator.c listens to that, through the linker's --wrap, and driver.c plays the
+// driver. Their headers cannot share a file.
 #pragma once
 
 #include <stdbool.h>
@@ -18,6 +17,7 @@ typedef enum { DEVICE_ALLOC, DEVICE_FREE, HOST_ALLOC, HOST_FREE, STREAM_ALLOC, S
 
 // ---- driver.c. Inside a graph's launch, work is told of as a node
 
+void tell(unsigned domain, unsigned id, const void *data);
 void tell_call(const char *name, void *const *parameters, const int *result);  // `result` is NULL on entry
 void tell_context(void *legacy_stream);
 void tell_stream(void *stream);
@@ -25,6 +25,7 @@ void tell_event(void *event, void *stream, bool is_wait);
 void tell_memory(MemoryNews news, uintptr_t address, size_t bytes, void *stream);
 void tell_rows(Rows rows, void *stream, bool is_async);
 void *tell_kernel(const char *name, void *stream);  // returns what its patch is to be given
+void *data_of_launch(void);
 void tell_kernel_end(void);
 void tell_host_node(void);
 void tell_graph(void *graph, void *stream, bool begins);
@@ -33,7 +34,10 @@ void tell_access(void *data, uintptr_t address, bool reads, bool writes);  // of
 // The GPU is not stopped by the host's page protections.
 void lift_guards(bool are_lifted);
 
-// ---- from_simulator.c, or scripted.c
+extern bool has_host_memory;  // a record's addresses are another process's
+extern int bare_launches;
+
+// ---- from_simulator.c, scripted.c or player.c
 
 void *stream_for(void *handle);
 const bool *end_of_work_in(void *stream);  // becomes true

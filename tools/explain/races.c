@@ -12,27 +12,31 @@ static bool print_gaps(const Checked *checked) {
         Words words = words_for(checked->doubt, NULL);
         words.cost = checked->doubts > 1 ? format("This is the first of %ld.", checked->doubts) : "";
         words.cure =
-            "This is a race unless a host function, an atomic or a value in memory orders the two, which "
-            "cannot be seen here. ./explain --sim on the source can tell.";
+            checked->doubt->buffer.kind == CONSTANT_VARIABLE
+                ? "This is a race if the kernel does read those bytes. Reads of constant memory cannot be seen here, "
+                  "so that is a guess. ./explain --sim on the source can tell."
+                : "This is a race unless a host function, an atomic or a value in memory orders the two, which "
+                  "cannot be seen here. ./explain --sim on the source can tell.";
         print_words(stderr, "note", words);
     }
     if (checked->missed)
         print_hanging(stderr, format("Not checked: all or part of %s. docs/races.md lists the causes.",
                                      some(checked->missed, "operation", "operations")));
-    if (checked->silent)
-        print_hanging(stderr, format("Not checked: %s in which no access was seen, the first of %s.",
-                                     some(checked->silent, "launch", "launches"),
-                                     op_description(OP_KERNEL, checked->first_silent)));
+    const bool is_blind = checked->launches && !checked->has_accesses;
+    if (is_blind && !checked->missed)
+        print_hanging(stderr, "Not checked: the kernels. None was seen to touch any memory.");
+    if (checked->has_textures) print_hanging(stderr, "Not checked: what kernels touch through textures and surfaces.");
     if (checked->unguarded)
         print_hanging(stderr, format("Not checked: whether the host left the pinned side of %s alone.",
                                      some(checked->unguarded, "copy", "copies")));
-    return checked->doubts || checked->missed || checked->silent || checked->unguarded || trace.ending_signal;
+    return checked->doubts || checked->missed || is_blind || checked->has_textures || checked->unguarded ||
+           trace.ending_signal;
 }
 
 bool explain_run(const char *svg_path, const char *json_path) {
     const Checked *checked = &trace.checked;
     (void)svg_path, (void)json_path;
-    fputs("\nOn a GPU, --races is a preview: it has been tested only against a stand-in for the driver.\n", stderr);
+    fputc('\n', stderr);
     for (int i = 0; i < trace.fault_count; i++) print_finding(stderr, &trace.faults[i]);
     if (trace.fault_count == MAX_FAULTS) fputs("Further races are not reported. Fix these first.\n", stderr);
     if (checked->has_refused_call)
@@ -57,8 +61,8 @@ bool explain_run(const char *svg_path, const char *json_path) {
                                        : format("No race between streams was found in %s.", work));
     print_hanging(
         stderr,
-        format("Not covered: races inside one kernel%s; access through constant memory, textures or bulk "
-               "copies (TMA); the host's use of memory that a kernel uses%s.",
+        format("Not covered: races inside one kernel%s; a kernel's bulk copies (TMA); the host's use of memory that a "
+               "kernel uses%s.",
                checked->has_graphs ? " or one graph" : "",
                checked->threads > 1 ? "; one thread counting on another's wait, if that came first by luck" : ""));
     return !has_races;

@@ -138,14 +138,17 @@ static Site site_of(const Group *group) { return trace.calls[group->witness->cal
 static Group *group_by_site(FindingKind kind, const Change *change, int *count) {
     Group *groups = NULL;
     void *numbers = NULL;
+    bool *is_counted = allocate(trace.call_count, sizeof(bool));  // a call may make several operations late
     for (const Suspect *suspect = suspects; suspect < suspects + suspect_count; suspect++) {
         if (!is_tried(suspect, kind, change)) continue;
         intptr_t *number = (intptr_t *)slot_in(&numbers, trace.calls[suspect->call].site);
         if (!*number) APPEND(groups, *count)->witness = suspect, *number = *count;
         Group *group = &groups[*number - 1];
         if (suspect->weight > 2 * group->witness->weight) group->witness = suspect;
-        group->weight += suspect->weight * (model.calls[suspect->call].critical ? 4 : 1), group->count++;
+        group->weight += suspect->weight * (model.calls[suspect->call].critical ? 4 : 1);
+        group->count += !is_counted[suspect->call], is_counted[suspect->call] = true;
     }
+    free(is_counted);
     if (groups) qsort(groups, *count, sizeof *groups, heaviest_first);
     return groups;
 }

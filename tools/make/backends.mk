@@ -115,8 +115,8 @@ NVCC_BUILD = "$(NVCC)" -O2 -lineinfo -arch=$(ARCH) $(addprefix -Xcompiler ,$(WAR
 # Dropping unused functions lets a harness do without the judge's questions, which only the simulator answers.
 link_for_gpu = @$(NVCC_BUILD) -Xlinker --gc-sections $< $(filter %.o,$^) $(CUPTI_LINK) $(CUBLAS_LINK) -o $@
 
-# One lesson and its exercise use cuBLAS, which a toolkit may lack. `buildable` then drops their files from a list.
-CUBLAS_USERS := %lesson16 %exercise16 %exercise16.o %solution16 %solution16.o %harness16.o
+# One lesson, its exercise and a few other programs use cuBLAS, which a toolkit may lack. `buildable` then drops their files from a list.
+CUBLAS_USERS := %lesson16 %exercise16 %exercise16.o %solution16 %solution16.o %harness16.o %bench-checked %races/gpu/libraries
 CUBLAS_LIB ?= $(call in_toolkit,$(addsuffix /libcublas.so,lib64 targets/*/lib lib lib/*-linux-gnu))
 CUBLAS_INCLUDE = $(call in_toolkit,include/cublas_v2.h targets/*/include/cublas_v2.h)
 CUBLAS_LINK = $(if $(filter $(CUBLAS_USERS),$@),-L$(CUBLAS_LIB) -lcublas -Xlinker -rpath -Xlinker $(CUBLAS_LIB))

@@ -1,20 +1,21 @@
 .PHONY: bench
 
-BENCHMARKS := $(GPU)/bench-pinned $(GPU)/bench-pageable
+BENCHMARKS := $(GPU)/bench-pinned $(GPU)/bench-pageable $(call buildable,$(GPU)/bench-checked)
 
 $(GPU)/bench-pinned: $(call sources_of,lesson12)
 $(GPU)/bench-pageable: $(call sources_of,lesson15)
 $(BENCHMARKS): $(GPU)/bench-%: tools/bench/%.cu tools/bench/bench.h $(GPU)/settings
-	@$(NVCC_BUILD) $< -o $@
+	@$(NVCC_BUILD) $< $(CUBLAS_LINK) -o $@
 
 ifeq ($(BACKEND),gpu)
 test-programs strict-programs: $(BENCHMARKS)
 endif
 
-bench: $(if $(filter gpu,$(BACKEND)),$(BENCHMARKS),simulator) ## time the pipelines against the floor or, with no GPU, the simulator
+bench: $(if $(filter gpu,$(BACKEND)),$(BENCHMARKS) explain-parts,simulator) ## time the pipelines against the floor, and --races, or, with no GPU, the simulator
 ifeq ($(BACKEND),gpu)
 	@echo "Pinned memory (lesson 12)" && $(GPU)/bench-pinned
 	@echo && echo "Pageable memory (lesson 15)" && $(GPU)/bench-pageable
+	@$(if $(LACKS_CUBLAS),,$(if $(HAS_SANITIZER),echo && $(SETTINGS) tools/bench/races))
 else
 	@echo "Timing a pipeline needs a GPU, and here $(WHY_SIMULATED). docs/results.md has a real one's figures."
 	@$(UNLOCK) CXX='$(CXX)' SIM_BUILD='$(SIM)' tools/sim/bench/run

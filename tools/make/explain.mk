@@ -16,6 +16,7 @@ SANITIZER_INCLUDE = $(call in_toolkit,compute-sanitizer/include/sanitizer.h incl
 DRIVER_STUB = $(call in_toolkit,$(addsuffix /stubs/libcuda.so,lib64 targets/*/lib lib lib/*-linux-gnu))
 IS_12_4_OR_LATER = $(shell awk '$$2 == "CUDA_VERSION" && $$3 >= 12040' $(CUDA_INCLUDE)cuda.h)
 HAS_SANITIZER = $(and $(SANITIZER_LIB),$(SANITIZER_INCLUDE),$(DRIVER_STUB),$(CUDA_INCLUDE),$(IS_12_4_OR_LATER))
+SANITIZER_LINK = -L$(SANITIZER_LIB) -Wl,-rpath,$(SANITIZER_LIB) -lsanitizer-public -L$(DRIVER_STUB) -lcuda -ldl -pthread
 # A patch cannot take all of a program's flags, -rdc for one.
 HOST_COMPILER_FLAGS = $(filter -ccbin% --compiler-bindir% %-allow-unsupported-compiler,$(subst -ccbin ,-ccbin=,$(subst bindir ,bindir=,$(NVCCFLAGS))))
 RACES_SOURCES := $(TRACE_SOURCES) $(wildcard tools/gpu/races/*.c) tools/gpu/names.c $(addprefix tools/explain/,races.c ending.c on_gpu.c)
@@ -26,7 +27,7 @@ $(GPU)/races.fatbin: tools/gpu/races/patch.cu tools/gpu/races/table.h $(GPU)/set
 	@"$(NVCC)" --fatbin --compile-as-tools-patch -arch=$(ARCH) $(HOST_COMPILER_FLAGS) -I$(SANITIZER_INCLUDE) $< -o $@
 
 $(GPU)/libexplain-races.so: $(call objects,$(GPU),$(RACES_SOURCES)) | $(GPU)/races.fatbin
-	@$(CXX) -shared $^ -L$(SANITIZER_LIB) -Wl,-rpath,$(SANITIZER_LIB) -lsanitizer-public -L$(DRIVER_STUB) -lcuda -ldl -pthread -o $@
+	@$(CXX) -shared $^ $(SANITIZER_LINK) -o $@
 
 explain-parts: $(if $(filter gpu,$(BACKEND)),$(if $(HAS_SANITIZER),$(GPU)/libexplain-races.so))
 explain-parts: simulator $(SIM)/runtime-explain.o $(if $(filter gpu,$(BACKEND)),$(if $(HAS_CUPTI),$(GPU)/libexplain.so))

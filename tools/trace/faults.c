@@ -7,10 +7,16 @@ static bool same_line(Site a, Site b) {
     return a == b || (trace_site(a) && trace_site(b) && !strcmp(trace_site(a), trace_site(b)));
 }
 
+// With no lines to name, two operations of one name read the same.
+static bool same_party(const Party *a, const Party *b) {
+    return same_line(a->site, b->site) ||
+           (!trace_site(a->site) && !trace_site(b->site) && a->name && b->name && !strcmp(a->name, b->name));
+}
+
 static bool is_repeat(const Finding *a, const Finding *b) {
     if (a->kind != b->kind || (a->kind == API_ERROR && (a->figure != b->figure || strcmp(a->call.name, b->call.name))))
         return false;
-    return same_line(a->subject.site, b->subject.site) && same_line(a->other.site, b->other.site);
+    return same_party(&a->subject, &b->subject) && same_party(&a->other, &b->other);
 }
 
 void add_fault(Finding fault, Nanos when) {

@@ -36,7 +36,8 @@ typedef enum {
     REGISTERED_MEMORY,
     DEVICE_VARIABLE,
     MANAGED_MEMORY,
-    ORDINARY_MEMORY
+    ORDINARY_MEMORY,
+    CONSTANT_VARIABLE  // only on a GPU
 } MemoryKind;
 typedef enum {
     OUT_OF_BOUNDS,

@@ -117,6 +117,15 @@ static const struct link_map *module_of(uintptr_t address) {
     return dladdr1((void *)address, &(Dl_info){0}, &module, RTLD_DL_LINKMAP) ? module : NULL;
 }
 
+bool passes_through(Site site, const char *library) {
+    const Stack *stack = (const Stack *)(site & ~IS_STACK);
+    for (int i = 0; site & IS_STACK && i < stack->depth; i++) {
+        const struct link_map *module = module_of(stack->returns[i]);
+        if (module && strstr(basename(module->l_name), library)) return true;
+    }
+    return false;
+}
+
 static const Lines *lines_of(Site site) {
     static void *known;
     Lines *found = value_in(&known, site);

@@ -61,7 +61,10 @@ typedef enum {
     NO_EFFECT,
     LAUNCHES,
     CREATES_STREAM,
+    MAKES_GRAPH,
     REGISTERS,
+    HIDES_ACCESSES,  // it makes a texture or a surface
+    LOCATES_VARIABLE,
     MAY_END_CONTEXT,
     ADDS_HOST_FUNCTION,
     HIDES_ORDER,  // it orders work by other means than streams and events
@@ -112,14 +115,13 @@ typedef struct {
 // How far a search for races on a GPU got.
 typedef struct {
     long launches, copies;
-    long missed;     // of those, how many were not seen, or only in part
-    long silent;     // launches that were seen to touch nothing
-    long unguarded;  // copies of pinned memory whose host side was not watched
-    long doubts;     // conflicts that something which cannot be seen may have ordered
-    const char *first_silent;
+    long missed;            // of those, how many were not seen, or only in part
+    long unguarded;         // copies of pinned memory whose host side was not watched
+    long doubts;            // conflicts that something which cannot be seen may have ordered
     struct Finding *doubt;  // the first
     int threads;            // that called CUDA
-    bool has_graphs;
+    bool has_accesses;      // some kernel was seen to touch memory
+    bool has_graphs, has_textures;
     bool has_refused_call;  // a system call failed on the buffer of a queued copy, it seems
     const char *refusal;    // why no kernel could be seen, or NULL
 } Checked;
@@ -179,9 +181,10 @@ int first_op_from(int call);
 
 // ---- sites.c
 
-Site site_here(void);                  // the calls that led here; not for two threads at once
-const char *trace_site(Site site);     // "file.cu:12", or NULL
-const char *trace_callers(Site site);  // ", called from file.cu:30", or empty
+Site site_here(void);                                 // the calls that led here; not for two threads at once
+const char *trace_site(Site site);                    // "file.cu:12", or NULL
+bool passes_through(Site site, const char *library);  // whether its stack has a frame there
+const char *trace_callers(Site site);                 // ", called from file.cu:30", or empty
 
 // ---- What a source provides
 

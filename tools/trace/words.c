@@ -74,11 +74,10 @@ static const char *does(const Party *party) {
 }
 
 static const char *which_buffer(const Buffer *buffer, IsHidden is_hidden) {
-    static const char *const memories[][2] = {{"device memory", "allocated"},
-                                              {"pinned memory", "allocated"},
-                                              {"host memory", "registered"},
-                                              {"a device variable", "declared"},
-                                              {"managed memory", "allocated"}};
+    static const char *const memories[][2] = {
+        {"device memory", "allocated"},  {"pinned memory", "allocated"},
+        {"host memory", "registered"},   {"a device variable", "declared"},
+        {"managed memory", "allocated"}, [CONSTANT_VARIABLE] = {"constant memory", "declared"}};
     if (buffer->kind == ORDINARY_MEMORY) return "ordinary host memory";
     const char *const *memory = memories[buffer->kind];
     if (is_hidden(buffer->site)) return format("%zu bytes of %s that you were given", buffer->bytes, memory[0]);
@@ -125,7 +124,8 @@ static const char *cure_in_pytorch(const Finding *finding) {
 }
 
 static const char *line_or_name(const Party *party, IsHidden is_hidden) {
-    return is_hidden(party->site) || trace_site(party->site) ? line_of(party->site, is_hidden) : who(party, is_hidden);
+    if (is_hidden(party->site) || trace_site(party->site)) return line_of(party->site, is_hidden);
+    return party->name ? op_description(party->kind, party->name) : "it uses the buffer";
 }
 
 static void describe_race(const Finding *race, IsHidden is_hidden, Words *words) {
@@ -159,6 +159,11 @@ static void describe_race(const Finding *race, IsHidden is_hidden, Words *words)
             "make %s wait, before %s, for an event that is recorded after the last kernel in %s that reads it. See "
             "lesson 08.",
             race->buffer.name, stream_name(second->stream), before, stream_name(first->stream));
+    else if (first->stream == LEGACY_STREAM && first->kind == OP_UPLOAD)
+        words->cure = format(
+            "The default stream is not ordered with a non-blocking one, and even cudaMemcpy may return before the last "
+            "of a pageable upload has landed. Upload in %s, or call cudaDeviceSynchronize after %s. See lesson 08.",
+            stream_name(second->stream), after);
     else
         words->cure = format(
             "%sOrder them: cudaEventRecord in %s after %s, then cudaStreamWaitEvent in %s before %s.%s See lesson 08.",

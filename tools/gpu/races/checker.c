@@ -64,9 +64,11 @@ static void meet(void *context, Toucher *toucher, Access access, bool is_ordered
     Check *check = context;
     const Use *first = (Use *)toucher, *second = check->use;
     if (is_ordered || knows(checker.freed, toucher->stamp)) return;
-    Finding *race = checker.doubts_all || knows(checker.doubted, toucher->stamp) ? &check->doubt : &check->race;
-    if (race->other.issued >= first->party.issued) return;
     const Placed *place = buffer_in(&checker.buffers, check->address, 1);
+    const bool is_guess = place && place->buffer.kind == CONSTANT_VARIABLE && (access == READ || check->access == READ);
+    const bool is_doubted = is_guess || checker.doubts_all || knows(checker.doubted, toucher->stamp);
+    Finding *race = is_doubted ? &check->doubt : &check->race;
+    if (race->other.issued >= first->party.issued) return;
     const Pair pair = {toucher->stamp, second->order.stamp, place ? place->base : 0};
     if (is_echo(pair, second->order.clock)) return;
     if (race == &check->race) check->pair = pair;
@@ -91,7 +93,7 @@ static void meet_free(void *unused, Toucher *user, Access access, bool is_ordere
 
 static void check_touch(Check *check, uintptr_t page, Access access, Touch touch) {
     touch.by = &check->use->order;
-    check->address = page + LINE * __builtin_ctzll(touch.lines) + __builtin_ctzll(touch.bytes);
+    check->address = first_byte(page, touch);
     check->access = access;
     History *history = history_of(page);
     for (Access kind = READ; kind <= ATOMIC && access == FREE; kind++)
@@ -113,12 +115,14 @@ static void check_range(Check *check, uintptr_t address, size_t bytes, Access ac
     }
 }
 
-// New memory has no past. In stream order, allocating and freeing count as writing every byte.
+// New memory has no past, but a variable is not new. In stream order, allocating and freeing count as writing every
+// byte.
 static void check_area(Check *check, Area area) {
     const Party *party = &check->use->party;
     if (area.access == ALLOCATE) {
-        place_buffer(&checker.buffers, (Placed){area.address, {.kind = area.kind, area.bytes, party->site}});
-        check_range(check, area.address, area.bytes, ALLOCATE);
+        place_buffer(&checker.buffers,
+                     (Placed){area.address, {.kind = area.kind, area.bytes, party->site, 0, area.name}});
+        if (!area.name) check_range(check, area.address, area.bytes, ALLOCATE);
         if (!party->name) return;
     }
     const Placed *freed = area.access == FREE ? buffer_in(&checker.buffers, area.address, 1) : NULL;
@@ -140,9 +144,7 @@ static void check_use(Use *use) {
     for (const PageTouch *at = use->touches; at < use->touches + use->touch_count; at++)
         check_touch(&check, at->page, at->access, at->touch);
     trace.checked.missed += use->is_missed;
-    if (use->party.name && use->party.kind == OP_KERNEL && !use->is_missed && !use->touch_count &&
-        !trace.checked.silent++)
-        trace.checked.first_silent = use->party.name;
+    trace.checked.has_accesses |= use->touch_count > 0;
     free(use->areas), free(use->touches);
     use->areas = NULL, use->touches = NULL, use->area_count = use->touch_count = 0;
     if (check.race.other.issued)

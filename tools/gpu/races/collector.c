@@ -9,9 +9,17 @@
 
 #include "races.h"
 
-enum { TABLES = 3, SLOTS_AT_ONCE = 256, POLL_US = 50, PATIENCE_S = 10 };
+enum {
+    TABLES = 3,
+    ALL_TABLES = (1 << TABLES) - 1,
+    SLOTS_AT_ONCE = 256,
+    EAGER_LOOKS = 8,
+    POLL_US = 50,
+    PATIENCE_S = 10
+};
 
 typedef struct {
+    unsigned is_done;  // fetched before the head, which is whole only if this is set
     TableHead head;
     uint64_t masks[SLOTS_AT_ONCE][CHUNK / PAGE][PAGE_LINES];
 } Fetched;
@@ -24,6 +32,9 @@ typedef struct {
     Table *tables[TABLES];
     Use *launches[TABLES];
     unsigned free_tables;       // a bit for each
+    long misses;                // looks in a row at launches that had not ended
+    int pauses;                 // threads that want all the tables
+    bool has_strays;            // a launch went ahead with no table, and may still run
     bool is_stopped, is_stuck;  // stuck: a wait has run out, and no launch has ended since
 } Collector;
 
@@ -38,6 +49,14 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
         if (failure) return failure;     \
     } while (0)
 
+static CUresult fetch(const Collector *collector, void *to, const void *from, size_t bytes) {
+    return cuMemcpyDtoHAsync(to, (CUdeviceptr)from, bytes, collector->stream);
+}
+
+static CUresult clear(const Collector *collector, const void *place, size_t bytes) {
+    return cuMemsetD8Async((CUdeviceptr)place, 0, bytes, collector->stream);
+}
+
 // Its calls are no part of any capture that the program has open.
 static CUresult set_up(Collector *collector) {
     TRY(cuCtxSetCurrent(collector->context));
@@ -46,14 +65,8 @@ static CUresult set_up(Collector *collector) {
     TRY(cuMemAllocHost((void **)&collector->fetched, sizeof(Fetched)));
     for (int i = 0; i < TABLES; i++) {
         TRY(cuMemAlloc((CUdeviceptr *)&collector->tables[i], sizeof(Table)));
-        TRY(cuMemsetD8Async((CUdeviceptr)collector->tables[i], 0, sizeof(Table), collector->stream));
+        TRY(clear(collector, collector->tables[i], sizeof(Table)));
     }
-    return cuStreamSynchronize(collector->stream);
-}
-
-static CUresult fetch(const Collector *collector, void *to, const void *from, size_t bytes, bool clears) {
-    TRY(cuMemcpyDtoHAsync(to, (CUdeviceptr)from, bytes, collector->stream));
-    if (clears) TRY(cuMemsetD8Async((CUdeviceptr)from, 0, bytes, collector->stream));
     return cuStreamSynchronize(collector->stream);
 }
 
@@ -68,17 +81,28 @@ static void take_chunk(Use *launch, uint64_t key, uint64_t (*masks)[PAGE_LINES])
     }
 }
 
-// Leaves the table empty, and its head in `fetched`. That says whether the launch had ended.
+// Leaves the table empty, and its head in `fetched`, unless the launch has not ended.
 static CUresult empty_table(const Collector *collector, const Table *table, Use *touched) {
-    TableHead *head = &collector->fetched->head;
-    TRY(fetch(collector, head, table, sizeof head->is_done, false));
-    if (!head->is_done) return CUDA_SUCCESS;
-    TRY(fetch(collector, head, table, sizeof *head, true));
-    for (int first = 0, count; first < TABLE_SLOTS; first += count ? count : 1) {
-        for (count = 0; first + count < TABLE_SLOTS && count < SLOTS_AT_ONCE && head->keys[first + count];) count++;
-        if (count)
-            TRY(fetch(collector, collector->fetched->masks, table->bits[first], count * sizeof *table->bits, true));
-        for (int i = 0; i < count; i++) take_chunk(touched, head->keys[first + i], collector->fetched->masks[i]);
+    Fetched *fetched = collector->fetched;
+    uint64_t keys[SLOTS_AT_ONCE];
+    TRY(fetch(collector, &fetched->is_done, &table->head.is_done, sizeof fetched->is_done));
+    TRY(fetch(collector, &fetched->head, table, sizeof fetched->head));
+    TRY(cuStreamSynchronize(collector->stream));
+    if (!fetched->is_done) return CUDA_SUCCESS;
+    TRY(clear(collector, table, sizeof table->head));
+    for (int slot = 0; slot < TABLE_SLOTS;) {
+        int count = 0;
+        while (slot < TABLE_SLOTS && count < SLOTS_AT_ONCE) {
+            const int first = count, first_slot = slot;
+            while (slot < TABLE_SLOTS && count < SLOTS_AT_ONCE && fetched->head.keys[slot])
+                keys[count++] = fetched->head.keys[slot++];
+            const size_t bytes = (count - first) * sizeof *table->bits;
+            if (bytes) TRY(fetch(collector, fetched->masks[first], table->bits[first_slot], bytes));
+            if (bytes) TRY(clear(collector, table->bits[first_slot], bytes));
+            slot += !bytes;
+        }
+        TRY(cuStreamSynchronize(collector->stream));
+        for (int i = 0; i < count; i++) take_chunk(touched, keys[i], fetched->masks[i]);
     }
     return CUDA_SUCCESS;
 }
@@ -87,6 +111,7 @@ static void end_launch(Collector *collector, int table, bool is_whole) {
     Use *launch = collector->launches[table];
     collector->launches[table] = NULL;
     launch->is_missed |= !is_whole;
+    if (launch->product) share_touches(launch);
     let_go(launch);
     pthread_cond_broadcast(&changed);
 }
@@ -109,9 +134,10 @@ static void look_at(Collector *collector, int table) {
     Use touched = {0};
     pthread_mutex_unlock(&races_lock);
     const CUresult error = empty_table(collector, collector->tables[table], &touched);
-    const TableHead *head = error ? NULL : &collector->fetched->head;
-    const bool is_done = head && head->is_done, is_whole = is_done && !head->is_full;
-    if (head && !is_done) usleep(POLL_US);
+    const bool is_done = !error && collector->fetched->is_done;
+    const bool is_whole = is_done && !collector->fetched->head.is_partial;
+    collector->misses = is_done ? 0 : collector->misses + 1;
+    if (collector->misses > EAGER_LOOKS) usleep(POLL_US);
     pthread_mutex_lock(&races_lock);
     if (error) stop(collector);  // after a kernel's fault every call fails
     if (collector->is_stopped) free(touched.touches);
@@ -136,7 +162,7 @@ static void *collect(void *data) {
                                        TABLES * sizeof(Table) >> 20, find_error((int)error)->name);
         stop(collector);
     }
-    collector->free_tables = (1u << TABLES) - 1;
+    collector->free_tables = ALL_TABLES;
     pthread_cond_broadcast(&changed);
     for (int table = 0; !collector->is_stopped; table = (table + 1) % TABLES) {
         if (is_idle(collector))
@@ -148,7 +174,8 @@ static void *collect(void *data) {
     return NULL;
 }
 
-static bool has_free_table(const Collector *collector) { return collector->free_tables; }
+static bool has_free_table(const Collector *collector) { return collector->free_tables && !collector->pauses; }
+static bool has_all_tables(const Collector *collector) { return collector->free_tables == ALL_TABLES; }
 
 static void wait_until(Collector *collector, bool (*holds)(const Collector *)) {
     struct timespec limit;
@@ -171,6 +198,7 @@ Table *take_table(CUcontext context, bool may_wait) {
         table = collector->tables[__builtin_ctz(collector->free_tables)];
         collector->free_tables &= collector->free_tables - 1;
     }
+    collector->has_strays |= !table;
     pthread_mutex_unlock(&races_lock);
     return table;
 }
@@ -183,6 +211,28 @@ void return_table(const Table *table, Use *launch) {
     if (launch && is_collected) current->launches[index] = launch, launch->holds++;
     if (launch && !is_collected) launch->is_missed = true;
     if (!launch && is_collected) current->free_tables |= 1u << index;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&races_lock);
+}
+
+Table *pause_launches(const Table *own) {
+    Table *table = NULL;
+    if (own) return_table(own, NULL);
+    pthread_mutex_lock(&races_lock);
+    Collector *collector = current;
+    if (collector) {
+        collector->pauses++, wait_until(collector, has_all_tables), collector->pauses--;
+        if (has_all_tables(collector) && !collector->has_strays && !collector->is_stopped)
+            table = collector->tables[0], collector->free_tables = 0;
+    }
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&races_lock);
+    return table;
+}
+
+void resume_launches(void) {
+    pthread_mutex_lock(&races_lock);
+    if (current) current->free_tables = ALL_TABLES & ~1u;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&races_lock);
 }

@@ -72,8 +72,8 @@ static void on_fault(int number, siginfo_t *fault, void *context) {
     if (fault->si_code == SEGV_ACCERR) {
         pthread_mutex_lock(&races_lock);
         if ((is_ours = buffer_in(&pinned_buffers, page, getpagesize()))) {
-            drop_guards(address, 1);
-            guards.on_touch(address, was_write(context) ? WRITE : READ);
+            // Of several threads that run into one guard, the first stands for all.
+            if (drop_guards(address, 1)) guards.on_touch(address, was_write(context) ? WRITE : READ);
             protect(&(Guard){.start = page, page + 1}, PROT_READ | PROT_WRITE);
         }
         pthread_mutex_unlock(&races_lock);

@@ -19,7 +19,7 @@ static __device__ void note(Table *table, unsigned long long address, unsigned b
         if (mask & ~*(volatile unsigned *)word) atomicOr(word, mask);
         return;
     }
-    table->head.is_full = 1;
+    table->head.is_partial = 1;
 }
 
 static __device__ unsigned first_bytes(unsigned count) { return count < 32 ? (1u << count) - 1 : ~0u; }
@@ -40,5 +40,14 @@ extern "C" __device__ __noinline__ SanitizerPatchResult on_access(void *table, u
 extern "C" __device__ __noinline__ SanitizerPatchResult on_copy_to_shared(void *table, uint64_t, void *from, uint32_t,
                                                                           uint32_t size) {
     if (table && from) note((Table *)table, (unsigned long long)from, first_bytes(size), READS);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+// The API does not tell of bulk tensor copies (TMA), but a kernel that loads with them needs such a barrier.
+extern "C" __device__ __noinline__ SanitizerPatchResult on_barrier([[maybe_unused]] void *table, uint64_t, void *,
+                                                                   uint32_t, uint32_t) {
+#if __CUDA_ARCH__ >= 900
+    if (table && !((Table *)table)->head.is_partial) ((Table *)table)->head.is_partial = 1;
+#endif
     return SANITIZER_PATCH_SUCCESS;
 }

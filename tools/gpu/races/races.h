@@ -29,7 +29,8 @@ typedef struct {
     uintptr_t address;
     size_t bytes, rows, pitch;
     Access access;
-    MemoryKind kind;  // of an allocation
+    MemoryKind kind;   // of an allocation,
+    const char *name;  // and of a variable
 } Area;
 
 typedef struct {
@@ -38,6 +39,18 @@ typedef struct {
     Touch touch;
 } PageTouch;
 
+// A launch of a matrix product, with certain arguments.
+typedef struct {
+    const char *call;  // the kernel and its arguments
+    size_t size;
+    PageTouch *touches;  // once they are known
+    int touch_count;
+} Product;
+
+static inline uintptr_t first_byte(uintptr_t page, Touch touch) {
+    return page + LINE * __builtin_ctzll(touch.lines) + __builtin_ctzll(touch.bytes);
+}
+
 // An operation, or one thing that the host did. They are checked in the order of issue, each once it is complete.
 typedef struct Use {
     Toucher order;
@@ -45,6 +58,7 @@ typedef struct Use {
     pthread_t thread;
     Area *areas;
     PageTouch *touches;  // a kernel's
+    Product *product;    // if it is one
     int area_count, touch_count;
     int holds;         // by whoever may still add to it
     bool hides_order;  // from here on, the program has order that cannot be seen
@@ -59,6 +73,11 @@ void check_the_rest(void);
 
 // Frees the uses that nothing can race with any more, and adds the places of the clocks that are left to the list.
 void sweep_uses(Clock ***clocks, int *count);
+
+// ---- products.c
+
+Product *product_of(const char *call, size_t size);  // NULL if there are too many
+void share_touches(Use *launch);                     // with its product, one way or the other
 
 // ---- guards.c
 
@@ -101,5 +120,10 @@ extern _Thread_local bool is_our_call;  // this thread's calls of the driver are
 
 Table *take_table(CUcontext context, bool may_wait);  // NULL if there is none to be had
 void return_table(const Table *table, Use *launch);   // with no launch, it is unused
-void collect_all(void);                               // waits for the launches so far, for a limited time
-void stop_collecting(void);                           // since the context is going
+
+// Takes back this thread's table, and waits until it alone may launch. Returns its new one, or NULL if it gave up.
+Table *pause_launches(const Table *own);
+void resume_launches(void);
+
+void collect_all(void);      // waits for the launches so far, for a limited time
+void stop_collecting(void);  // since the context is going

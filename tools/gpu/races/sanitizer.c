@@ -47,7 +47,8 @@ static void take_resource(Sanitizer_CallbackId id, const void *data) {
     switch (id) {
         case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED: begin_context(context->context); break;
         case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING: end_context(context->context); break;
-        case SANITIZER_CBID_RESOURCE_MODULE_LOADED: patch_module(data); break;
+        case SANITIZER_CBID_RESOURCE_MODULE_LOADED: LOCKED(find_variables(data)), patch_module(data); break;
+        case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING: LOCKED(forget_module(data)); break;
         case SANITIZER_CBID_RESOURCE_STREAM_CREATED:
             LOCKED(create_stream(stream->hStream, !call.makes_non_blocking));
             break;
@@ -93,9 +94,12 @@ static void enter_call(const Sanitizer_CallbackData *api) {
         (call.effect == AWAITS_STREAM || call.effect == ADDS_HOST_FUNCTION) && find_stream(api, &stream);
     switch (call.effect) {
         case LAUNCHES:
-            if (!call.table && api->context && api->context == checked_context)
-                call.table = take_table(api->context, true);
+            if (call.table || !api->context || api->context != checked_context) break;
+            call.table = take_table(api->context, true);
+            LOCKED(prepare_launch(api));
             break;
+        case MAKES_GRAPH: LOCKED(patch_for_good()); break;
+        case HIDES_ACCESSES: LOCKED(trace.checked.has_textures = true); break;
         case MAY_END_CONTEXT: collect_all(); break;
         case ADDS_HOST_FUNCTION:
         case HIDES_ORDER: LOCKED(add_host_function(stream, !has_stream)); break;
@@ -112,12 +116,16 @@ static void leave_call(const Sanitizer_CallbackData *api) {
     if (call.launch) end_launch();
     if (call.table) return_table(call.table, NULL);
     bool holds_back = false;
-    const bool has_waited = call.waits && *(const CUresult *)api->functionReturnValue == CUDA_SUCCESS;
+    void *const *parameters = api->functionParams;
+    const bool has_worked = api->functionReturnValue && *(const CUresult *)api->functionReturnValue == CUDA_SUCCESS;
+    const bool has_waited = call.waits && has_worked;
+    if (has_worked && call.effect == LOCATES_VARIABLE) LOCKED(locate_variable(parameters[3], parameters[0]));
     if (has_waited)
         LOCKED(holds_back = trace.checked.threads > 1 && head_starts < MOST_HEAD_STARTS && !host_knows(&call),
                head_starts += holds_back);
     if (holds_back) usleep(HEAD_START_US);
     if (has_waited) LOCKED(host_learns(&call));
+    call.kernel = NULL, call.product = NULL;
     call.table = NULL, call.effect = NO_EFFECT, call.is_inside = call.waits = call.makes_non_blocking = false;
 }
 

@@ -5,7 +5,7 @@ enum { CHUNK = 256 << 10, TABLE_SLOTS = 8192 };
 
 // A key is 4 times a chunk's number, plus the kind of access. An empty slot's is 0.
 typedef struct {
-    unsigned is_done, is_full;
+    unsigned is_done, is_partial;
     unsigned long long keys[TABLE_SLOTS];
 } TableHead;
 

@@ -6,44 +6,28 @@
 _Thread_local Call call;
 _Atomic(CUcontext) checked_context;
 
-static void *unpatched_modules;
-
 // ---- Launches
-
-void patch_module(const Sanitizer_ResourceModuleData *loaded) {
-    static pthread_mutex_t patching = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&patching);
-    const bool has_failed =
-        loaded->context != checked_context ||
-        sanitizerPatchInstructions(SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, loaded->module, "on_access") ||
-        sanitizerPatchInstructions(SANITIZER_INSTRUCTION_MEMCPY_ASYNC, loaded->module, "on_copy_to_shared") ||
-        sanitizerPatchModule(loaded->module);
-    pthread_mutex_unlock(&patching);
-    LOCKED(*slot_in(&unpatched_modules, (uintptr_t)loaded->module) = has_failed ? loaded->module : NULL);
-}
 
 static void begin_launch(CUcontext context, Sanitizer_StreamHandle stream, OpKind kind, const char *name) {
     if (!call.table && context == checked_context) call.table = take_table(context, false);
-    call.stream = stream, call.is_seen = call.table && context == checked_context;
+    call.stream = stream;
     LOCKED(call.launch = add_operation(stream, kind, kind == OP_KERNEL ? kernel_name(name ? name : "kernel") : name),
-           trace.checked.launches++);
+           call.launch->is_missed = !call.table || context != checked_context, trace.checked.launches++);
 }
 
 // All of a graph's kernels share one table.
 void begin_kernel(const Sanitizer_LaunchData *kernel) {
     if (!call.in_graph) begin_launch(kernel->context, kernel->hStream, OP_KERNEL, kernel->functionName);
     Table *table = kernel->context == checked_context ? call.table : NULL;
-    call.is_seen &= !sanitizerSetLaunchCallbackData(kernel->hLaunch, kernel->function, call.stream, table);
-    LOCKED(call.is_seen &= table && !value_in(&unpatched_modules, (uintptr_t)kernel->module));
+    const bool has_table =
+        !sanitizerSetLaunchCallbackData(kernel->hLaunch, kernel->function, call.stream, table) && table;
+    LOCKED(call.launch->is_missed |= !will_be_seen(kernel) || !has_table, add_constants(call.launch, kernel->module));
 }
 
 void end_launch(void) {
-    if (call.table) {
-        const bool is_marked = !sanitizerMemset(&call.table->head.is_done, 1, sizeof(unsigned), call.stream);
-        if (is_marked) return_table(call.table, call.launch);
-        call.is_seen &= is_marked;
-    }
-    LOCKED(call.launch->is_missed |= !call.is_seen, let_go(call.launch));
+    const bool is_marked = call.table && !sanitizerMemset(&call.table->head.is_done, 1, sizeof(unsigned), call.stream);
+    if (is_marked) return_table(call.table, call.launch);
+    LOCKED(call.launch->is_missed |= !is_marked, let_go(call.launch));
     call.table = NULL, call.launch = NULL, call.in_graph = false;
 }
 
@@ -74,7 +58,7 @@ void take_copy(const Sanitizer_MemcpyData *copy) {
     const OpKind kind = up ? OP_UPLOAD : down ? OP_DOWNLOAD : OP_DEVICE_COPY;
     Use *use = begin_work(copy->hApiStream, kind, op_kind_name(kind));
     if (waits && !(up && from_pageable)) cover_stream(&call, copy->hApiStream);
-    call.waits |= waits;
+    call.waits |= waits, call.awaits_copy = false;
     const bool is_seen = copy->depth <= 1 && copy->srcAddress && copy->dstAddress;  // not 3-D, nor a CUDA array
     use->is_missed |= !is_seen;
     if (is_seen && !from_pageable)
@@ -89,8 +73,8 @@ void take_memset(const Sanitizer_MemsetData *set) {
     const bool waits = !call.in_graph && !set->isAsync && buffer_in(&pinned_buffers, set->address, 1);
     Use *use = begin_work(set->hStream, OP_MEMSET, op_kind_name(OP_MEMSET));
     if (waits) cover_stream(&call, set->hStream), call.waits = true;
-    add_area(use, rows_of(set->address, set->width * later(1, set->height), set->width, set->height, set->pitch, WRITE),
-             waits);
+    const size_t width = set->width * set->elementSize;
+    add_area(use, rows_of(set->address, width * later(1, set->height), width, set->height, set->pitch, WRITE), waits);
     let_go(use);
 }
 
@@ -107,7 +91,7 @@ void take_memory(const Sanitizer_ResourceMemoryData *memory, Access access, bool
     Use *use = in_stream ? begin_work(memory->hStream, OP_MARKER, in_stream) : add_host_use();
     if (!call.in_graph) use->party.access = access;
     if (kind == DEVICE_VARIABLE) use->party.site = 0;  // which is only where it was loaded
-    add_area(use, (Area){memory->address, memory->size, 1, 0, access, kind}, true);
+    add_area(use, (Area){memory->address, memory->size, 1, 0, access, kind, NULL}, true);
     let_go(use);
 }
 
@@ -119,14 +103,19 @@ void take_host_access(uintptr_t address, Access access) {
     let_go(use);
 }
 
+// A copy's node may be empty, and is then followed by the news of an ordinary copy.
 static void take_node(const Sanitizer_GraphNodeLaunchData *node) {
     switch (node->nodeType) {
-        case CU_GRAPH_NODE_TYPE_MEMCPY: take_copy(&node->memcpyData); break;
+        case CU_GRAPH_NODE_TYPE_MEMCPY:
+            call.awaits_copy = true;
+            if (node->memcpyData.size) take_copy(&node->memcpyData);
+            break;
         case CU_GRAPH_NODE_TYPE_MEMSET: take_memset(&node->memsetData); break;
         case CU_GRAPH_NODE_TYPE_MEM_ALLOC: take_memory(&node->memAllocData, ALLOCATE, false, ""); break;
         case CU_GRAPH_NODE_TYPE_HOST: add_host_function(call.stream, false); break;
         case CU_GRAPH_NODE_TYPE_MEM_FREE:
         case CU_GRAPH_NODE_TYPE_GRAPH:
+        case CU_GRAPH_NODE_TYPE_CONDITIONAL:
         case CU_GRAPH_NODE_TYPE_EMPTY: break;
         default: call.launch->hides_order = true, add_host_function(call.stream, true);
     }
@@ -144,6 +133,8 @@ void take_graph(Sanitizer_CallbackId id, const void *data) {
         LOCKED(call.in_graph = trace.checked.has_graphs = true);
     } else if (id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN && call.in_graph) {
         node->nodeType == CU_GRAPH_NODE_TYPE_KERNEL ? begin_kernel(&node->launchData) : (void)LOCKED(take_node(node));
+    } else if (id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_END && call.in_graph) {
+        LOCKED(call.launch->is_missed |= call.awaits_copy, call.awaits_copy = false);
     } else if (id == SANITIZER_CBID_GRAPHS_LAUNCH_END && call.in_graph) {
         LOCKED(record_event(graph->graphExec, call.stream));
         end_launch();

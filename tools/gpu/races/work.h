@@ -1,4 +1,4 @@
-// What sanitizer.c, which follows the program's calls, shares with work.c, which takes the work that they issue.
+// What sanitizer.c, which follows the program's calls, shares with the files that take the work that they issue.
 #pragma once
 
 #include <sanitizer.h>
@@ -6,21 +6,40 @@
 #include "races.h"
 
 #define LOCKED(...) (pthread_mutex_lock(&races_lock), __VA_ARGS__, pthread_mutex_unlock(&races_lock))
+#define UNLOCKED(...) (pthread_mutex_unlock(&races_lock), __VA_ARGS__, pthread_mutex_lock(&races_lock))
 
 // The call that this thread is in. Its address stands for the work that the call waits for.
 typedef struct {
     Effect effect;
     bool is_inside, is_counted, makes_non_blocking, waits;
     Table *table;
+    const void *kernel;  // the handle that is launched
+    Product *product;
     Use *launch;  // of a kernel or a graph
     Sanitizer_StreamHandle stream;
-    bool in_graph, is_seen;
+    bool in_graph;
+    bool awaits_copy;  // a graph's node is a copy, but has not said of what
 } Call;
 
 extern _Thread_local Call call;
 extern _Atomic(CUcontext) checked_context;
 
+// ---- variables.c. These need the lock
+
+void find_variables(const Sanitizer_ResourceModuleData *loaded);
+void locate_variable(const char *name, const CUdeviceptr *address);
+void add_constants(Use *launch, CUmodule module);
+
+// ---- patches.c. All but the first need the lock
+
 void patch_module(const Sanitizer_ResourceModuleData *loaded);
+void forget_module(const Sanitizer_ResourceModuleData *unloaded);
+void patch_for_good(void);
+void prepare_launch(const Sanitizer_CallbackData *api);  // as its call begins
+bool will_be_seen(const Sanitizer_LaunchData *launched);
+
+// ---- work.c
+
 void begin_kernel(const Sanitizer_LaunchData *kernel);
 void end_launch(void);
 void take_graph(Sanitizer_CallbackId id, const void *data);

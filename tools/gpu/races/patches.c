@@ -1,0 +1,133 @@
+// Patches each module as it is loaded. A matrix product then takes fifteen times as long, even if the patch does
+// nothing. So a module goes bare while all its launches are products whose accesses are already known.
+#include <string.h>
+
+#include "work.h"
+
+enum { MOST_ARGUMENTS = 32, LARGEST_ARGUMENT = 2048 };
+
+typedef enum { PATCHED, BARE, LOST } State;
+
+typedef struct Module {
+    CUmodule handle;
+    State state;
+    long repeats, patience;  // known products in a row, and how many it takes to go bare
+    struct Module *next;     // of those with products
+} Module;
+
+typedef struct {
+    CUfunction function;
+    Module *module;
+    bool is_product;
+    size_t sizes[MOST_ARGUMENTS];  // of its arguments, once measured, and then 0
+} Kernel;
+
+static void *modules, *kernels;  // the second by the handle that the program launches
+static Module *with_products;
+static bool stays_patched;
+
+static State set_state(CUmodule module, State state) {
+    static pthread_mutex_t patching = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&patching);
+    const bool has_failed =
+        state == BARE
+            ? sanitizerUnpatchModule(module) != SANITIZER_SUCCESS
+            : sanitizerPatchInstructions(SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, module, "on_access") ||
+                  sanitizerPatchInstructions(SANITIZER_INSTRUCTION_MEMCPY_ASYNC, module, "on_copy_to_shared") ||
+                  sanitizerPatchInstructions(SANITIZER_INSTRUCTION_CUDA_BARRIER, module, "on_barrier") ||
+                  sanitizerPatchModule(module);
+    pthread_mutex_unlock(&patching);
+    return has_failed ? LOST : state;
+}
+
+void patch_module(const Sanitizer_ResourceModuleData *loaded) {
+    const State state = loaded->context == checked_context ? set_state(loaded->module, PATCHED) : LOST;
+    Module *module = copy_of(&(Module){.handle = loaded->module, state}, sizeof *module);
+    LOCKED(*slot_in(&modules, (uintptr_t)loaded->module) = module);
+}
+
+void forget_module(const Sanitizer_ResourceModuleData *unloaded) {
+    Module *module = value_in(&modules, (uintptr_t)unloaded->module);
+    if (module) module->state = LOST;
+}
+
+// The first module from this one on that is to change. With `only` NULL, any may.
+static Module *next_to_change(Module *module, const Module *only, State from) {
+    if (from == PATCHED && stays_patched) return NULL;
+    while (module && (module->state != from || (only && module != only))) module = module->next;
+    return module;
+}
+
+// Is called with the lock, and lets go of it meanwhile. Code must not change under a running kernel.
+static void change_modules(const Module *only, State from, State to) {
+    if (!next_to_change(with_products, only, from)) return;
+    UNLOCKED(call.table = pause_launches(call.table));
+    stays_patched |= !call.table;
+    for (Module *module = with_products; (module = next_to_change(module, only, from));) {
+        State state = LOST;
+        module->state = BARE;  // so that patch_for_good waits for the change
+        if (call.table) UNLOCKED(state = set_state(module->handle, to));
+        module->state = state, module->patience *= to == BARE ? 2 : 1;
+    }
+    if (call.table) UNLOCKED(resume_launches());
+}
+
+// A graph keeps the code that its kernels had when it was made.
+void patch_for_good(void) { stays_patched = true, change_modules(NULL, BARE, PATCHED); }
+
+// On a thread of its own, since a callback may not call the driver.
+static void *measure_arguments(void *data) {
+    Kernel *kernel = data;
+    size_t sizes[MOST_ARGUMENTS] = {0}, count = 0, offset, size = 0;
+    is_our_call = true;
+    cuCtxSetCurrent(checked_context);
+    while (count < MOST_ARGUMENTS && size <= LARGEST_ARGUMENT &&
+           !cuFuncGetParamInfo(kernel->function, count, &offset, &size))
+        sizes[count++] = size;
+    LOCKED(kernel->is_product = count && count < MOST_ARGUMENTS && size <= LARGEST_ARGUMENT,
+           memcpy(kernel->sizes, sizes, sizeof sizes));
+    return NULL;
+}
+
+static Product *product_for(Kernel *kernel, void *const *arguments) {
+    static char bytes[sizeof kernel + MOST_ARGUMENTS * LARGEST_ARGUMENT];
+    pthread_t thread;
+    if (!kernel->sizes[0] && !pthread_create(&thread, NULL, measure_arguments, kernel))
+        UNLOCKED(pthread_join(thread, NULL));
+    if (!kernel->is_product || !kernel->sizes[0]) return NULL;
+    char *end = mempcpy(bytes, &kernel, sizeof kernel);
+    for (int i = 0; kernel->sizes[i]; i++) end = mempcpy(end, arguments[i], kernel->sizes[i]);
+    return product_of(bytes, end - bytes);
+}
+
+// A kernel that is new may be in any module.
+void prepare_launch(const Sanitizer_CallbackData *api) {
+    enum { ARGUMENTS = 6, EXTENDED_ARGUMENTS = 2 };  // in the parameters of cuLaunchKernel and cuLaunchKernelEx
+    void *const *parameters = api->functionParams;
+    const bool is_extended = strstr(api->functionName, "KernelEx");
+    call.kernel = strstr(api->functionName, "cuLaunchKernel") ? parameters[is_extended] : NULL;
+    Kernel *kernel = value_in(&kernels, (uintptr_t)call.kernel);
+    Module *module = kernel && kernel->module->state != LOST ? kernel->module : NULL;
+    void *const *arguments =
+        module && kernel->is_product ? parameters[is_extended ? EXTENDED_ARGUMENTS : ARGUMENTS] : NULL;
+    call.product = arguments ? product_for(kernel, arguments) : NULL;
+    const bool is_known = call.product && call.product->touches;
+    if (module) module->repeats = is_known ? module->repeats + 1 : 0;
+    if (!is_known)
+        change_modules(module, BARE, PATCHED);
+    else if (module->repeats >= module->patience)
+        change_modules(module, PATCHED, BARE);
+}
+
+bool will_be_seen(const Sanitizer_LaunchData *launched) {
+    Module *module = value_in(&modules, (uintptr_t)launched->module);
+    Kernel **kernel = (Kernel **)slot_in(&kernels, (uintptr_t)call.kernel);
+    if (module && call.kernel && (!*kernel || (*kernel)->module != module)) {
+        const bool is_product =
+            strstr(call.launch->party.name, "gemm") && passes_through(call.launch->party.site, "libcublas");
+        *kernel = copy_of(&(Kernel){launched->function, module, is_product, {0}}, sizeof **kernel);
+        if (is_product && !module->patience) module->patience = 1, module->next = with_products, with_products = module;
+    }
+    call.launch->product = call.product;
+    return module && (module->state == PATCHED || (module->state == BARE && call.product && call.product->touches));
+}

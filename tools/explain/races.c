@@ -20,8 +20,8 @@ static bool print_gaps(const Checked *checked) {
         print_words(stderr, "note", words);
     }
     if (checked->missed)
-        print_hanging(stderr, format("Not checked: all or part of %s. docs/races.md lists the causes.",
-                                     some(checked->missed, "operation", "operations")));
+        print_hanging(stderr, format("Not checked: all or part of %s. The first is %s. docs/races.md lists the causes.",
+                                     some(checked->missed, "operation", "operations"), checked->first_missed));
     const bool is_blind = checked->launches && !checked->has_accesses;
     if (is_blind && !checked->missed)
         print_hanging(stderr, "Not checked: the kernels. None was seen to touch any memory.");

@@ -115,12 +115,13 @@ typedef struct {
 // How far a search for races on a GPU got.
 typedef struct {
     long launches, copies;
-    long missed;            // of those, how many were not seen, or only in part
-    long unguarded;         // copies of pinned memory whose host side was not watched
-    long doubts;            // conflicts that something which cannot be seen may have ordered
-    struct Finding *doubt;  // the first
-    int threads;            // that called CUDA
-    bool has_accesses;      // some kernel was seen to touch memory
+    long missed;               // of those, how many were not seen, or only in part
+    long unguarded;            // copies of pinned memory whose host side was not watched
+    long doubts;               // conflicts that something which cannot be seen may have ordered
+    const char *first_missed;  // in words
+    struct Finding *doubt;     // the first
+    int threads;               // that called CUDA
+    bool has_accesses;         // some kernel was seen to touch memory
     bool has_graphs, has_textures;
     bool has_refused_call;  // a system call failed on the buffer of a queued copy, it seems
     const char *refusal;    // why no kernel could be seen, or NULL

@@ -142,6 +142,17 @@ has_a_race() {
     is_clean 'sim/races host_uses_registered_memory' 'left the pinned side' 'no all-clear'
 }
 
+@test "a kernel that polls a flag of someone else's draws only a note" {
+    need_toolkit
+    run -0 "$STAND_IN/scripted" polling 100
+    says 'note[race]'
+    never_says 'finding['
+    run -0 "$STAND_IN/scripted" polling 3
+    says 'finding[race]'
+    run -0 "$STAND_IN/scripted" polling 100 own
+    says 'finding[race]'
+}
+
 @test "a kernel that ends late holds up nothing, and is still checked" {
     need_toolkit
     run -0 timeout 5 "$STAND_IN/scripted" late_kernel
@@ -219,8 +230,9 @@ has_a_race() {
     done
 }
 
-@test "a kernel that waits for the host does not hang" {
+@test "a kernel that waits for the host, or for another kernel, does not hang and is no alarm" {
     need_gpu
+    is_clean 'races/scenes kernel_waits_for_a_kernel' 'note[race]' 'no all-clear'
     is_clean 'races/scenes kernel_waits_for_the_host'
 }
 

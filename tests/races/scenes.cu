@@ -207,6 +207,14 @@ SCENARIO(variables) {
     finish();
 }
 
+SCENARIO(kernel_waits_for_a_kernel) {
+    int *flag = on_device(1), *out = on_device(1);
+    fill<<<1, 1, 0, a>>>(out);
+    wait_for<<<1, 1, 0, a>>>(flag, out);
+    fill<<<1, 1, 0, b>>>(flag, 2000000);
+    finish();
+}
+
 SCENARIO(kernel_waits_for_the_host) {
     int *flag = pinned(1), *out = on_device(COUNT);
     fill<<<1, 1, 0, a>>>(out + 1);

@@ -22,11 +22,13 @@ const bool *end_of_work_in(void *stream) { return stream; }
 
 static const char *kernel = "_Z4fillPi";
 static uintptr_t argument;
+static long first_reads;  // of the first byte
 
 static void launch(bool *stream, uintptr_t first, long words, size_t stride) {
     void *const parameters[8] = {(void *)kernel, [6] = (void *[]){&argument}};
     tell_call("cuLaunchKernel", parameters, NULL);
     void *data = tell_kernel(kernel, stream);
+    for (long i = 0; i < first_reads; i++) tell_access(data, MEMORY, true, false);
     for (long i = 0; i < words; i++) tell_access(data, MEMORY + first + i * stride, false, true);
     tell_kernel_end();
     tell_call("cuLaunchKernel", parameters, &(int){0});
@@ -87,6 +89,13 @@ static void products(const char *ending) {
            bare_launches - bare_before);
 }
 
+// A kernel reads a flag that another stream sets, and may write it too.
+static void polling(bool sets_it_itself) {
+    first_reads = count;
+    launch(ready, 0, sets_it_itself, 4);
+    tell_rows((Rows){.to = MEMORY, .bytes = 4, .rows = 1}, &ready[1], true);
+}
+
 static void *own_work(void *stream) {
     for (long i = 0; i < count; i++) {
         launch(stream, ((bool *)stream - ready) * 4, 1000, 16);
@@ -109,6 +118,7 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "late_kernel")) late_kernel();
     if (!strcmp(argv[1], "reused_address")) reused_address();
     if (!strcmp(argv[1], "products")) products(argv[2]);
+    if (!strcmp(argv[1], "polling")) polling(argc > 3);
     if (!strcmp(argv[1], "threads")) threads();
     if (!strcmp(argv[1], "scattered")) launch(ready, 0, count, 1 << 20);
 }

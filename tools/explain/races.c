@@ -15,7 +15,7 @@ static bool print_gaps(const Checked *checked) {
             checked->doubt->buffer.kind == CONSTANT_VARIABLE
                 ? "This is a race if the kernel does read those bytes. Reads of constant memory cannot be seen here, "
                   "so that is a guess. ./explain --sim on the source can tell."
-                : "This is a race unless a host function, an atomic or a value in memory orders the two, which "
+                : "This is a race unless a host function, an atomic or a flag in memory orders the two, which "
                   "cannot be seen here. ./explain --sim on the source can tell.";
         print_words(stderr, "note", words);
     }

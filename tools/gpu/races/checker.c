@@ -60,10 +60,17 @@ static bool is_echo(Pair pair, Clock known) {
     return false;
 }
 
+// Kernels that update the same atomic, or of which one polls, may be handing data over. Their fences cannot be seen.
+static void meet_in_hand_over(void *second, Toucher *first, Access access, bool is_ordered) {
+    (void)access;
+    if (!is_ordered) checker.doubted = merged(merged(checker.doubted, first->clock), ((Toucher *)second)->clock);
+}
+
 static void meet(void *context, Toucher *toucher, Access access, bool is_ordered) {
     Check *check = context;
     const Use *first = (Use *)toucher, *second = check->use;
     if (is_ordered || knows(checker.freed, toucher->stamp)) return;
+    if (first->polls || second->polls) meet_in_hand_over(&check->use->order, toucher, access, false);
     const Placed *place = buffer_in(&checker.buffers, check->address, 1);
     const bool is_guess = place && place->buffer.kind == CONSTANT_VARIABLE && (access == READ || check->access == READ);
     const bool is_doubted = is_guess || checker.doubts_all || knows(checker.doubted, toucher->stamp);
@@ -77,12 +84,6 @@ static void meet(void *context, Toucher *toucher, Access access, bool is_ordered
                       .other = doing(first, access),
                       .buffer = place ? place->buffer : (Buffer){0},
                       .across_threads = !pthread_equal(first->thread, second->thread)};
-}
-
-// Kernels that update the same atomic may be handing data over. Their fences cannot be seen.
-static void meet_atomically(void *second, Toucher *first, Access access, bool is_ordered) {
-    (void)access;
-    if (!is_ordered) checker.doubted = merged(merged(checker.doubted, first->clock), ((Toucher *)second)->clock);
 }
 
 // CUDA promises only that a free waits for the buffer's own users.
@@ -138,7 +139,7 @@ static void check_use(Use *use) {
     if (use->party.kind == OP_HOST_FUNCTION) checker.doubted = merged(checker.doubted, use->order.clock);
     for (PageTouch *at = use->touches; at < use->touches + use->touch_count; at++) {
         at->touch.by = &use->order;
-        if (at->access == ATOMIC) meet_touches(history_of(at->page), at->touch, ATOMIC, meet_atomically, &use->order);
+        if (at->access == ATOMIC) meet_touches(history_of(at->page), at->touch, ATOMIC, meet_in_hand_over, &use->order);
     }
     for (int i = 0; i < use->area_count; i++) check_area(&check, use->areas[i]);
     for (const PageTouch *at = use->touches; at < use->touches + use->touch_count; at++)

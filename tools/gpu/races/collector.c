@@ -129,6 +129,14 @@ static bool is_idle(const Collector *collector) {
     return !running;
 }
 
+static bool writes_to(const Use *launch, uintptr_t address) {
+    for (const PageTouch *at = launch->touches; at < launch->touches + launch->touch_count; at++)
+        if (at->access != READ && address - at->page < PAGE &&
+            at->touch.lines >> address % PAGE / LINE & at->touch.bytes >> address % LINE & 1)
+            return true;
+    return false;
+}
+
 // Is called with the lock, and lets go of it meanwhile.
 static void look_at(Collector *collector, int table) {
     Use touched = {0};
@@ -136,14 +144,16 @@ static void look_at(Collector *collector, int table) {
     const CUresult error = empty_table(collector, collector->tables[table], &touched);
     const bool is_done = !error && collector->fetched->is_done;
     const bool is_whole = is_done && !collector->fetched->head.is_partial;
+    const uintptr_t polled = is_done ? collector->fetched->head.polled : 0;
+    const bool polls = polled && !writes_to(&touched, polled);
     collector->misses = is_done ? 0 : collector->misses + 1;
     if (collector->misses > EAGER_LOOKS) usleep(POLL_US);
     pthread_mutex_lock(&races_lock);
     if (error) stop(collector);  // after a kernel's fault every call fails
     if (collector->is_stopped) free(touched.touches);
     if (collector->is_stopped || !is_done) return;
-    collector->launches[table]->touches = touched.touches,
-    collector->launches[table]->touch_count = touched.touch_count;
+    Use *launch = collector->launches[table];
+    launch->touches = touched.touches, launch->touch_count = touched.touch_count, launch->polls = polls;
     collector->free_tables |= 1u << table, collector->is_stuck = false;
     end_launch(collector, table, is_whole);
 }

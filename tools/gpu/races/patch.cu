@@ -4,7 +4,7 @@
 #include "table.h"
 
 enum { READS, WRITES, UPDATES };  // as Access in conflicts.h
-enum { MOST_TRIES = 64, STRIDE = 3163 };
+enum { MOST_TRIES = 64, STRIDE = 3163, POLLS = 16 };
 
 // Neighbouring chunks get neighbouring slots, also when they have to move on, so that one copy fetches many.
 static __device__ void note(Table *table, unsigned long long address, unsigned bytes, unsigned access) {
@@ -22,18 +22,27 @@ static __device__ void note(Table *table, unsigned long long address, unsigned b
     table->head.is_partial = 1;
 }
 
+// A volatile or acquiring load looks like any other, so only a loop shows a kernel that waits for a flag.
+static __device__ void watch_for_polling(TableHead *head, unsigned long long address, bool writes) {
+    if (threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.y | blockIdx.z | blockIdx.x / WATCHED_BLOCKS) return;
+    auto *last = &head->last_reads[blockIdx.x];
+    last->times = last->address == address && !writes ? last->times + 1 : 0, last->address = address;
+    if (last->times == POLLS) head->polled = address;
+}
+
 static __device__ unsigned first_bytes(unsigned count) { return count < 32 ? (1u << count) - 1 : ~0u; }
 
 // A load may be wider than what the kernel uses of it. `data` then points to the bytes that count.
 extern "C" __device__ __noinline__ SanitizerPatchResult on_access(void *table, uint64_t, void *address, uint32_t size,
                                                                   uint32_t flags, const void *data) {
     const bool reads = flags & SANITIZER_MEMORY_DEVICE_FLAG_READ, writes = flags & SANITIZER_MEMORY_DEVICE_FLAG_WRITE;
-    if (table && (reads || writes) && !(flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH))
-        note((Table *)table, (unsigned long long)address,
-             first_bytes(size) & (!writes && data ? *(const unsigned *)data : ~0u),
-             !writes ? READS
-             : reads ? UPDATES
-                     : WRITES);
+    if (!table || !(reads || writes) || flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH) return SANITIZER_PATCH_SUCCESS;
+    watch_for_polling(&((Table *)table)->head, (unsigned long long)address, writes);
+    note((Table *)table, (unsigned long long)address,
+         first_bytes(size) & (!writes && data ? *(const unsigned *)data : ~0u),
+         !writes ? READS
+         : reads ? UPDATES
+                 : WRITES);
     return SANITIZER_PATCH_SUCCESS;
 }
 

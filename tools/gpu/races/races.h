@@ -63,6 +63,7 @@ typedef struct Use {
     int holds;         // by whoever may still add to it
     bool hides_order;  // from here on, the program has order that cannot be seen
     bool is_missed;    // not all that it touched was seen
+    bool polls;        // it waited for a flag that it does not write itself
     bool is_needed;
     struct Use *next;
 } Use;

@@ -121,12 +121,18 @@ static void take_node(const Sanitizer_GraphNodeLaunchData *node) {
     }
 }
 
+static void take_executable(const Sanitizer_GraphExecData *made) {
+    clear_event(made->graphExec);
+    if (made->containsDeviceGraphLaunches && !trace.checked.missed++)
+        trace.checked.first_missed = "a graph that a kernel launches";
+}
+
 // Launches of one executable graph never overlap, so it acts as an event too.
 void take_graph(Sanitizer_CallbackId id, const void *data) {
     const Sanitizer_GraphLaunchData *graph = data;
     const Sanitizer_GraphNodeLaunchData *node = data;
     if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED) {
-        LOCKED(clear_event(((const Sanitizer_GraphExecData *)data)->graphExec));
+        LOCKED(take_executable(data));
     } else if (id == SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN && !graph->isGraphUpload) {
         LOCKED(await_event(graph->hStream, graph->graphExec));
         begin_launch(graph->context, graph->hStream, OP_MARKER, "graph launch");

@@ -260,7 +260,7 @@ has_a_race() {
 @test "random programs have races in the same buffers as on the simulator" {
     need_toolkit
     buffers() { tr -s ' \n' ' ' | sed 's/note\[race.*//' | grep -oE 'buffer is [0-9]+' | sort -u; }
-    same=0 racy=0 count=$([[ $BACKEND == gpu ]] && echo 20 || echo 40)
+    same=0 racy=0 count=40
     for ((seed = 1; seed <= count; seed++)); do
         echo "seed $seed"
         expected=$("$STAND_IN/random-alone" $seed 2>&1 | buffers || true)

@@ -79,3 +79,17 @@ saved() { gzip -dc "tests/traces/$1.trace.gz" | "$BUILD/sim/traces/explain" "${@
     says 'have no times'
     never_says 'Nothing wrong'
 }
+
+# The trace of a host that registers memory in that share of the time. Calls come before operations in a trace.
+with_quicker_registering() {
+    gzip -dc tests/traces/register_every_pass.trace.gz | awk -v share="$1" -v CONVFMT=%.0f '
+        $1 == "call" { $2 -= cut; if ($NF ~ /egister/) { cut += $3 * (1 - share); $3 *= share }; cuts[calls++] = cut }
+        $1 == "op" && $7 { $7 -= cuts[$4] } 1' | "$BUILD/sim/traces/explain" 2>&1
+}
+
+@test "set-up that could also be hidden behind the GPU's work is still called set-up" {
+    for share in 0.9 0.7 0.5; do
+        run -0 with_quicker_registering $share
+        [[ $(findings) == repeated-setup ]]
+    done
+}

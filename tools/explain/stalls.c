@@ -239,6 +239,12 @@ int find_stalls(Scope scope, Finding stalls[FINDING_KINDS]) {
     const Trial pinned = pinning ? try((Change){.scope = scope, .cures = pinning, .pins = true}) : (Trial){0};
     if (pinned.gain >= search.least && (!count || pinned.gain > with_pins(*chosen).gain * 4 / 5))
         *chosen = pinned, count = 1;
+    // Likewise, doing set-up once is better than hiding it behind other work.
+    for (int i = 1; i < count; i++) {
+        const Trial best = *chosen;
+        if (chosen[i].change.cures == BIT(REPEATED_SETUP) && chosen[i].gain > best.gain * 4 / 5)
+            *chosen = chosen[i], chosen[i] = best;
+    }
     count = drop_echoes(chosen, count);
     // No program can have more hardware, so a limit is told only when it far outweighs every mistake.
     const Nanos least_for_limit = later(search.least, later(search.stretch / 3, count ? 3 * chosen->gain : 0));

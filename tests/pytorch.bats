@@ -38,6 +38,8 @@ as_pytorch() { { gzip -dc "tests/traces/$1.trace.gz" && echo 'pytorch 0 0'; } | 
     done
     run -0 alone "$EXPLAIN" --races python3 tests/torch/training.py
     says result=ok
+    run -0 alone "$EXPLAIN" --races python3 tests/torch/libraries.py
+    says result=ok
 }
 
 @test "explain names pageable batches and an .item() in every step, and nothing in their repairs" {

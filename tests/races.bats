@@ -117,6 +117,7 @@ has_a_race() {
     has_a_race 'races/scenes query racy'
     is_clean 'races/scenes plain_pageable_upload' 'No race between'
     has_a_race 'races/scenes plain_pageable_upload racy' 'even cudaMemcpy may return'
+    [[ $BACKEND == gpu ]] || CALLER=libcufft.so.12 is_clean 'races/scenes plain_pageable_upload racy'
 }
 
 @test "a graph's launch races with other streams, and not with its own launches" {
@@ -182,12 +183,12 @@ has_a_race() {
 @test "a product that is known runs unpatched, and still races; any other launch is patched again" {
     need_toolkit
     for pair in 'same:most, then 1' 'other_argument:most, then 0' 'other_kernel:most, then 0' 'graph:most, then 0' 'batched:none, then 0'; do
-        run -0 "$STAND_IN/scripted" products "${pair%:*}"
+        CALLER=libcublasLt.so.13 run -0 "$STAND_IN/scripted" products "${pair%:*}"
         says "bare: ${pair#*:}"
         says 'finding[race]: the memset'
         never_says 'Not checked'
     done
-    REFUSE=library run -0 "$STAND_IN/scripted" products same
+    CALLER=libmine.so run -0 "$STAND_IN/scripted" products same
     says 'bare: none'
 }
 

@@ -1,4 +1,6 @@
-// The stand-in's side that --races sees. REFUSE names a function that is to fail.
+// The stand-in's side that --races sees. REFUSE names a function that is to fail, and CALLER a library that makes every
+// call.
+#include <fnmatch.h>
 #include <pthread.h>
 #include <sanitizer.h>
 #include <stdlib.h>
@@ -15,7 +17,7 @@
 #define MODULE ((CUmodule)0x200)
 
 int InitializeInjection(void);
-bool __wrap_passes_through(uintptr_t site, const char *library);
+bool __wrap_passes_through(uintptr_t site, const char *libraries);
 int __wrap_mprotect(void *start, size_t bytes, int allows);
 SanitizerPatchResult on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t flags, const void *used);
 
@@ -103,7 +105,10 @@ void *tell_kernel(const char *name, void *stream) {
 }
 
 void *data_of_launch(void) { return launch_data; }
-bool __wrap_passes_through(uintptr_t site, const char *library) { return !is_refused("library"); }
+
+bool __wrap_passes_through(uintptr_t site, const char *libraries) {
+    return getenv("CALLER") && !fnmatch(libraries, getenv("CALLER"), FNM_EXTMATCH);
+}
 
 void tell_kernel_end(void) {
     if (!in_graph) tell(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_END, &(Sanitizer_LaunchData){0});

@@ -1,6 +1,5 @@
 // Plays the record on standard input to --races, through the stand-in. See record.h.
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "order/conflicts.h"
@@ -37,7 +36,6 @@ static void play_touch(Access access) {
 
 int main(void) {
     has_host_memory = false;
-    setenv("REFUSE", "library", 1);  // since a record has no arguments of products
     InitializeInjection();
     for (int domain, id; scanf("%d %d", &domain, &id) == 2;) {
         News news;

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,11 +118,11 @@ static const struct link_map *module_of(uintptr_t address) {
     return dladdr1((void *)address, &(Dl_info){0}, &module, RTLD_DL_LINKMAP) ? module : NULL;
 }
 
-bool passes_through(Site site, const char *library) {
+bool passes_through(Site site, const char *libraries) {
     const Stack *stack = (const Stack *)(site & ~IS_STACK);
     for (int i = 0; site & IS_STACK && i < stack->depth; i++) {
         const struct link_map *module = module_of(stack->returns[i]);
-        if (module && strstr(basename(module->l_name), library)) return true;
+        if (module && !fnmatch(libraries, basename(module->l_name), FNM_EXTMATCH)) return true;
     }
     return false;
 }

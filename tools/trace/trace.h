@@ -182,10 +182,10 @@ int first_op_from(int call);
 
 // ---- sites.c
 
-Site site_here(void);                                 // the calls that led here; not for two threads at once
-const char *trace_site(Site site);                    // "file.cu:12", or NULL
-bool passes_through(Site site, const char *library);  // whether its stack has a frame there
-const char *trace_callers(Site site);                 // ", called from file.cu:30", or empty
+Site site_here(void);                                   // the calls that led here; not for two threads at once
+const char *trace_site(Site site);                      // "file.cu:12", or NULL
+bool passes_through(Site site, const char *libraries);  // a frame of its stack is in a file of this pattern
+const char *trace_callers(Site site);                   // ", called from file.cu:30", or empty
 
 // ---- What a source provides
 

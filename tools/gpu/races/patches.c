@@ -124,7 +124,7 @@ bool will_be_seen(const Sanitizer_LaunchData *launched) {
     Kernel **kernel = (Kernel **)slot_in(&kernels, (uintptr_t)call.kernel);
     if (module && call.kernel && (!*kernel || (*kernel)->module != module)) {
         const bool is_product =
-            strstr(call.launch->party.name, "gemm") && passes_through(call.launch->party.site, "libcublas");
+            strstr(call.launch->party.name, "gemm") && passes_through(call.launch->party.site, "libcublas*");
         *kernel = copy_of(&(Kernel){launched->function, module, is_product, {0}}, sizeof **kernel);
         if (is_product && !module->patience) module->patience = 1, module->next = with_products, with_products = module;
     }

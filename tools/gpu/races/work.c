@@ -45,7 +45,8 @@ static Area rows_of(uint64_t address, size_t bytes, size_t width, size_t height,
 }
 
 // Pageable memory is staged before the call returns, so only the other side is watched. A pageable upload may land
-// later, and then the call has only waited for what came before it.
+// later, and then the call has only waited for what came before it. But cuFFT counts on its tables having landed, and
+// such a library's own uploads are nothing that its user could change.
 void take_copy(const Sanitizer_MemcpyData *copy) {
     const bool between_hosts = copy->direction == SANITIZER_MEMCPY_DIRECTION_HOST_TO_HOST;
     const bool up = copy->direction == SANITIZER_MEMCPY_DIRECTION_HOST_TO_DEVICE;
@@ -54,10 +55,12 @@ void take_copy(const Sanitizer_MemcpyData *copy) {
     const bool to_pageable = (down || between_hosts) && !buffer_in(&pinned_buffers, copy->dstAddress, 1);
     const bool is_plain = !copy->isAsync && (up || down);
     const bool waits = !call.in_graph && (is_plain || between_hosts || to_pageable);
-    if (waits && up && from_pageable) cover_stream(&call, copy->hApiStream);
+    const bool lands_late =
+        waits && up && from_pageable && !passes_through(site_here(), "libcu@(fft|dnn|rand|solver|sparse)*");
+    if (lands_late) cover_stream(&call, copy->hApiStream);
     const OpKind kind = up ? OP_UPLOAD : down ? OP_DOWNLOAD : OP_DEVICE_COPY;
     Use *use = begin_work(copy->hApiStream, kind, op_kind_name(kind));
-    if (waits && !(up && from_pageable)) cover_stream(&call, copy->hApiStream);
+    if (waits && !lands_late) cover_stream(&call, copy->hApiStream);
     call.waits |= waits, call.awaits_copy = false;
     const bool is_seen = copy->depth <= 1 && copy->srcAddress && copy->dstAddress;  // not 3-D, nor a CUDA array
     use->is_missed |= !is_seen;

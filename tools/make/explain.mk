@@ -21,7 +21,7 @@ SANITIZER_LINK = -L$(SANITIZER_LIB) -Wl,-rpath,$(SANITIZER_LIB) -lsanitizer-publ
 HOST_COMPILER_FLAGS = $(filter -ccbin% --compiler-bindir% %-allow-unsupported-compiler,$(subst -ccbin ,-ccbin=,$(subst bindir ,bindir=,$(NVCCFLAGS))))
 RACES_SOURCES := $(TRACE_SOURCES) $(wildcard tools/gpu/races/*.c) tools/gpu/names.c $(addprefix tools/explain/,races.c ending.c on_gpu.c)
 $(GPU)/gpu/races/%.o: C_FLAGS += $(addprefix -isystem ,$(filter-out /usr/include/,$(SANITIZER_INCLUDE)))
-$(GPU)/order/conflicts.o $(GPU)/gpu/races/checker.o: C_FLAGS += -O2
+$(GPU)/order/conflicts.o $(GPU)/gpu/races/checker.o $(GPU)/gpu/races/collector.o: C_FLAGS += -O2
 
 $(GPU)/races.fatbin: tools/gpu/races/patch.cu tools/gpu/races/table.h $(GPU)/settings
 	@"$(NVCC)" --fatbin --compile-as-tools-patch -arch=$(ARCH) $(HOST_COMPILER_FLAGS) -I$(SANITIZER_INCLUDE) $< -o $@

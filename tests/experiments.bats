@@ -25,7 +25,7 @@ check_step() {
     read -ra settings <<<"$(actions "$step" setting)"
     [[ -n $(actions "$step" '\(change\|add\|setting\)') && -n $(actions "$step" '\(figure\|prints\|stops\)') ]] ||
         { echo "step $step should make a change, and say what follows" && return 1; }
-    run alone env "${settings[@]}" "$BATS_TEST_TMPDIR/step$step"
+    run_lesson alone env "${settings[@]}" "$BATS_TEST_TMPDIR/step$step"
     if [[ $output == *'cannot show it all here: this GPU'* && $BACKEND == gpu ]]; then
         skip "$(grep 'cannot show' <<<"$output")"
     fi
@@ -88,7 +88,7 @@ try_it() {
         for streams in 1 2 32; do
             sed -E "s/STREAMS = [0-9]+/STREAMS = $streams/" lessons/$number-*/lesson$number.cu >"$BATS_TEST_TMPDIR/$number-$streams.cu"
             build_copy $number "$BATS_TEST_TMPDIR/$number-$streams.cu"
-            run -0 alone "$BATS_TEST_TMPDIR/$number-$streams"
+            run_lesson -0 alone "$BATS_TEST_TMPDIR/$number-$streams"
             says 'results: correct'
             fits_80_columns "$output"
             if ((streams == 1)); then

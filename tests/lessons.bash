@@ -12,6 +12,14 @@ says_wrapped() { output=${output//$'\n'/ } says "$1"; }
 
 fits_80_columns() { holds 'longest <= 80' longest="$(wc -L <<<"$1")"; }
 
+# Like `run`. A lesson whose rounds disagree draws no conclusion, and tells its reader to run it again.
+run_lesson() {
+    for _ in 1 2 3; do
+        run "$@"
+        [[ $output == *'inconclusive: runs differ'* && $BACKEND == gpu ]] || break
+    done
+}
+
 # change FILE OLD NEW, where OLD must stand exactly once.
 change() {
     local text

@@ -9,7 +9,7 @@ load lessons
 # Runs a lesson, which may take 5 s, and saves its trace.
 lesson() {
     TRACE=$BATS_TEST_TMPDIR/trace.json
-    run -0 timeout 5 env TIMELINE_JSON="$TRACE" "${@:2}" "$BUILD/$BACKEND/lesson$1"
+    run_lesson -0 timeout 5 env TIMELINE_JSON="$TRACE" "${@:2}" "$BUILD/$BACKEND/lesson$1"
     says "Lesson $((10#$1)): "
     says 'results: correct'
     says "Next: make check$1"

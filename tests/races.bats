@@ -11,9 +11,19 @@ need_stand_in() { need_toolkit && { [[ $BACKEND == sim ]] || skip 'only the stan
 
 # checked PROGRAM [ARGUMENTS…]  Only the script turns a finding into an exit status.
 checked() {
-    local program=explained/tests/$1
+    local program=explained/tests/$1 saved=$BATS_TEST_TMPDIR/ahead/$*
+    if [[ -f $saved.status ]]; then cat "$saved" && return "$(<"$saved.status")"; fi
     [[ $1 != lesson* ]] || program=$1
     if [[ $BACKEND == gpu ]]; then alone timeout 100 "$EXPLAIN" --races "$BUILD/gpu/$program" "${@:2}"; else timeout 100 "$STAND_IN/$1" "${@:2}"; fi
+}
+
+# Starting CUDA takes most of a small program's time. So on a GPU the commands on standard input run together first.
+check_ahead() {
+    [[ $BACKEND == gpu ]] || return 0
+    mkdir -p "$BATS_TEST_TMPDIR"/ahead/{cases,races}
+    # shellcheck disable=SC2016  # for the inner shell
+    alone xargs -P 8 -I{} sh -c 'timeout 100 "$0" --races "$1"/{} >"$2/{}" 2>&1; echo $? >"$2/{}.status"' \
+        "$EXPLAIN" "$BUILD/gpu/explained/tests" "$BATS_TEST_TMPDIR/ahead"
 }
 
 # is_clean 'PROGRAM ARGUMENTS…' [TEXT…], and the same for one race.
@@ -53,6 +63,7 @@ has_a_race() {
 
 @test "each case of a race gives one finding with its line, and no repair gives any" {
     need_toolkit
+    check_ahead < <(awk 'NR > 1 { print "cases/" $1, "fixed" } $2 == "race" { print "cases/" $1 }' tests/cases/expected.tsv)
     while read -r -u 5 name finding _; do
         [[ $finding != race ]] || has_a_race "cases/$name" "$name.cu:"
         is_clean "cases/$name fixed" result=ok
@@ -262,6 +273,7 @@ has_a_race() {
     need_toolkit
     buffers() { tr -s ' \n' ' ' | sed 's/note\[race.*//' | grep -oE 'buffer is [0-9]+' | sort -u; }
     same=0 racy=0 count=40
+    check_ahead < <(seq -f 'races/random %g' $count)
     for ((seed = 1; seed <= count; seed++)); do
         echo "seed $seed"
         expected=$("$STAND_IN/random-alone" $seed 2>&1 | buffers || true)

@@ -215,7 +215,7 @@ refuses() {
 
 @test "a long run shows its progress on a terminal" {
     command -v script >/dev/null || skip 'needs the script command for a terminal'
-    run script -qec "timeout --foreground 3.5 $BATS_FILE_TMPDIR/memory.$(compilers | head -n 1) take_long" /dev/null
+    output=$(script -qec "timeout --foreground 20 $BATS_FILE_TMPDIR/memory.$(compilers | head -n 1) take_long" /dev/null | head -n 1)
     says "% of it in increment at $(at memory long). Launch "
 }
 

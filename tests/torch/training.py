@@ -5,7 +5,7 @@ fixed = sys.argv[1:] == ["fixed"]
 torch.manual_seed(1)
 model = torch.nn.Sequential(torch.nn.Linear(1024, 4096), torch.nn.ReLU(), torch.nn.Linear(4096, 10)).cuda()
 optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
-data = TensorDataset(torch.randn(8, 4096, 1024), torch.randint(10, (8, 4096)))
+data = TensorDataset(torch.randn(4, 8192, 1024), torch.randint(10, (4, 8192)))
 batches = list(DataLoader(data, batch_size=None, pin_memory=True))
 side, main = torch.cuda.Stream(), torch.cuda.current_stream()
 total = 0

@@ -1,5 +1,6 @@
 // Works out which calls held the host, and for what.
 #include <stdlib.h>
+#include <string.h>
 
 #include "explain.h"
 
@@ -13,12 +14,16 @@ static bool waited_for_own(const TraceCall *call, const TraceOp *op) {
     return call->role == CALL_COPY || (op->pageable && (op->kind == OP_DOWNLOAD || op->bytes > STAGING_BYTES));
 }
 
+// PyTorch's allocators ask whether a block is still in use, and go on either way.
+static bool only_asks(const TraceCall *call) { return trace.is_pytorch && !strcmp(call->name, "cudaEventQuery"); }
+
 // `drained` is the last to end of the work issued before the call.
 static Hold hold_of(int index, int drained) {
     const TraceCall *call = &trace.calls[index];
     const int end_op = model.calls[index + 1].first_op;
     const TraceOp *own = end_op > model.calls[index].first_op ? &trace.ops[end_op - 1] : NULL;
     const bool outlasted_all = end_of(drained) <= call->end + SLACK;
+    if (only_asks(call)) return NO_HOLD;
     if (call->role == CALL_SYNC || call->role == CALL_QUERY)
         return call->target.kind ? FOR_TARGET : call->role == CALL_SYNC ? FOR_DEVICE : NO_HOLD;
     if (own && waited_for_own(call, own)) return FOR_OWN_WORK;
@@ -32,7 +37,7 @@ static void find_polling(void) {
     bool *in_loop = allocate(model.thread_count, sizeof *in_loop);
     for (int i = trace.call_count - 1; i >= 0; i--) {
         const TraceCall *call = &trace.calls[i];
-        if (call->role == CALL_LAST_ERROR) continue;
+        if (call->role == CALL_LAST_ERROR || only_asks(call)) continue;
         model.calls[i].polls = call->role == CALL_QUERY && !call->target.kind && in_loop[call->thread];
         in_loop[call->thread] = model.calls[i].polls || (call->role == CALL_QUERY && call->target.kind);
     }

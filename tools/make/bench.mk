@@ -11,7 +11,7 @@ ifeq ($(BACKEND),gpu)
 test-programs strict-programs: $(BENCHMARKS)
 endif
 
-bench: $(if $(filter gpu,$(BACKEND)),$(BENCHMARKS) explain-parts,simulator) ## time the pipelines against the floor, and --races, or, with no GPU, the simulator
+bench: $(if $(filter gpu,$(BACKEND)),$(BENCHMARKS) explain-parts,simulator) ## time the pipelines and --races; with no GPU, the simulator
 ifeq ($(BACKEND),gpu)
 	@echo "Pinned memory (lesson 12)" && $(GPU)/bench-pinned
 	@echo && echo "Pageable memory (lesson 15)" && $(GPU)/bench-pageable

@@ -138,7 +138,7 @@ static Site site_of(const Group *group) { return trace.calls[group->witness->cal
 static Group *group_by_site(FindingKind kind, const Change *change, int *count) {
     Group *groups = NULL;
     void *numbers = NULL;
-    bool *is_counted = allocate(trace.call_count, sizeof(bool));  // a call may make several operations late
+    bool *is_counted = allocate(trace.call_count, sizeof(bool));  // a first launch is suspect as a call and as work
     for (const Suspect *suspect = suspects; suspect < suspects + suspect_count; suspect++) {
         if (!is_tried(suspect, kind, change)) continue;
         intptr_t *number = (intptr_t *)slot_in(&numbers, trace.calls[suspect->call].site);

@@ -14,7 +14,7 @@ $(GPU)/libexplain.so: $(call objects,$(GPU),$(ANALYSIS) tools/explain/on_gpu.c) 
 SANITIZER_LIB ?= $(call in_toolkit,$(addsuffix /libsanitizer-public.so,compute-sanitizer lib/*-linux-gnu))
 SANITIZER_INCLUDE = $(call in_toolkit,compute-sanitizer/include/sanitizer.h include/sanitizer.h)
 DRIVER_STUB = $(call in_toolkit,$(addsuffix /stubs/libcuda.so,lib64 targets/*/lib lib lib/*-linux-gnu))
-IS_12_4_OR_LATER = $(shell awk '$$2 == "CUDA_VERSION" && $$3 >= 12040' $(CUDA_INCLUDE)cuda.h)
+IS_12_4_OR_LATER = $(eval IS_12_4_OR_LATER := $(shell awk '$$2 == "CUDA_VERSION" && $$3 >= 12040 { print "yes" }' $(CUDA_INCLUDE)cuda.h))$(IS_12_4_OR_LATER)
 HAS_SANITIZER = $(and $(SANITIZER_LIB),$(SANITIZER_INCLUDE),$(DRIVER_STUB),$(CUDA_INCLUDE),$(IS_12_4_OR_LATER))
 SANITIZER_LINK = -L$(SANITIZER_LIB) -Wl,-rpath,$(SANITIZER_LIB) -lsanitizer-public -L$(DRIVER_STUB) -lcuda -ldl -pthread
 # A patch cannot take all of a program's flags, -rdc for one.

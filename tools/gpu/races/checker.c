@@ -145,7 +145,7 @@ static void check_use(Use *use) {
     for (const PageTouch *at = use->touches; at < use->touches + use->touch_count; at++)
         check_touch(&check, at->page, at->access, at->touch);
     if (use->is_missed && !trace.checked.missed++)
-        trace.checked.first_missed = use->party.name ? op_description(use->party.kind, use->party.name) : "the host's";
+        trace.checked.first_missed = op_description(use->party.kind, use->party.name);
     trace.checked.has_accesses |= use->touch_count > 0;
     free(use->areas), free(use->touches);
     use->areas = NULL, use->touches = NULL, use->area_count = use->touch_count = 0;

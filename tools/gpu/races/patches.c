@@ -52,18 +52,19 @@ void forget_module(const Sanitizer_ResourceModuleData *unloaded) {
 }
 
 // The first module from this one on that is to change. With `only` NULL, any may.
-static Module *next_to_change(Module *module, const Module *only, State from) {
-    if (from == PATCHED && stays_patched) return NULL;
+static Module *next_to_change(Module *module, const Module *only, State to) {
+    const State from = to == BARE ? PATCHED : BARE;
+    if (to == BARE && stays_patched) return NULL;
     while (module && (module->state != from || (only && module != only))) module = module->next;
     return module;
 }
 
 // Is called with the lock, and lets go of it meanwhile. Code must not change under a running kernel.
-static void change_modules(const Module *only, State from, State to) {
-    if (!next_to_change(with_products, only, from)) return;
+static void change_modules(const Module *only, State to) {
+    if (!next_to_change(with_products, only, to)) return;
     UNLOCKED(call.table = pause_launches(call.table));
     stays_patched |= !call.table;
-    for (Module *module = with_products; (module = next_to_change(module, only, from));) {
+    for (Module *module = with_products; (module = next_to_change(module, only, to));) {
         State state = LOST;
         module->state = BARE;  // so that patch_for_good waits for the change
         if (call.table) UNLOCKED(state = set_state(module->handle, to));
@@ -73,7 +74,7 @@ static void change_modules(const Module *only, State from, State to) {
 }
 
 // A graph keeps the code that its kernels had when it was made.
-void patch_for_good(void) { stays_patched = true, change_modules(NULL, BARE, PATCHED); }
+void patch_for_good(void) { stays_patched = true, change_modules(NULL, PATCHED); }
 
 // On a thread of its own, since a callback may not call the driver.
 static void *measure_arguments(void *data) {
@@ -114,9 +115,9 @@ void prepare_launch(const Sanitizer_CallbackData *api) {
     const bool is_known = call.product && call.product->touches;
     if (module) module->repeats = is_known ? module->repeats + 1 : 0;
     if (!is_known)
-        change_modules(module, BARE, PATCHED);
+        change_modules(module, PATCHED);
     else if (module->repeats >= module->patience)
-        change_modules(module, PATCHED, BARE);
+        change_modules(module, BARE);
 }
 
 bool will_be_seen(const Sanitizer_LaunchData *launched) {

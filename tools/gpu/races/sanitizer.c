@@ -125,8 +125,7 @@ static void leave_call(const Sanitizer_CallbackData *api) {
                head_starts += holds_back);
     if (holds_back) usleep(HEAD_START_US);
     if (has_waited) LOCKED(host_learns(&call));
-    call.kernel = NULL, call.product = NULL;
-    call.table = NULL, call.effect = NO_EFFECT, call.is_inside = call.waits = call.makes_non_blocking = false;
+    call = (Call){.is_counted = call.is_counted};
 }
 
 static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id,

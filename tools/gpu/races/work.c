@@ -44,9 +44,18 @@ static Area rows_of(uint64_t address, size_t bytes, size_t width, size_t height,
                                        : (Area){address, bytes, 1, .access = access};
 }
 
+// cuFFT counts on its tables having landed, and such a library's own uploads are nothing that its user could change.
+// Looking through a stack is slow, so each is asked about once.
+static bool is_a_librarys_own(Site site) {
+    enum { UNASKED, NO, YES };
+    static void *answers;
+    intptr_t *answer = (intptr_t *)slot_in(&answers, site);
+    if (*answer == UNASKED) *answer = passes_through(site, "libcu@(fft|dnn|rand|solver|sparse)*") ? YES : NO;
+    return *answer == YES;
+}
+
 // Pageable memory is staged before the call returns, so only the other side is watched. A pageable upload may land
-// later, and then the call has only waited for what came before it. But cuFFT counts on its tables having landed, and
-// such a library's own uploads are nothing that its user could change.
+// later, and then the call has only waited for what came before it.
 void take_copy(const Sanitizer_MemcpyData *copy) {
     const bool between_hosts = copy->direction == SANITIZER_MEMCPY_DIRECTION_HOST_TO_HOST;
     const bool up = copy->direction == SANITIZER_MEMCPY_DIRECTION_HOST_TO_DEVICE;
@@ -55,8 +64,7 @@ void take_copy(const Sanitizer_MemcpyData *copy) {
     const bool to_pageable = (down || between_hosts) && !buffer_in(&pinned_buffers, copy->dstAddress, 1);
     const bool is_plain = !copy->isAsync && (up || down);
     const bool waits = !call.in_graph && (is_plain || between_hosts || to_pageable);
-    const bool lands_late =
-        waits && up && from_pageable && !passes_through(site_here(), "libcu@(fft|dnn|rand|solver|sparse)*");
+    const bool lands_late = waits && up && from_pageable && !is_a_librarys_own(site_here());
     if (lands_late) cover_stream(&call, copy->hApiStream);
     const OpKind kind = up ? OP_UPLOAD : down ? OP_DOWNLOAD : OP_DEVICE_COPY;
     Use *use = begin_work(copy->hApiStream, kind, op_kind_name(kind));

@@ -52,6 +52,17 @@ runs() {
     runs free_waits_for_a_copy_of_the_other_gpu
 }
 
+@test "a peer copy fails if a GPU's number is not that of its pointer, and says which, once for each line" {
+    runs 'peer_numbers 1 0'
+    never_says 'names GPU'
+    for numbers in '0 1' '0 0'; do
+        runs "peer_numbers $numbers" 'finding[api-error]: cudaMemcpyPeerAsync' 'finding[api-error]: cudaMemcpyPeer at' \
+            'cudaMemcpyPeerAsync names GPU 0 for its target, but that memory is on GPU 1'
+    done
+    runs 'peer_numbers 1 1' 'finding[api-error]' 'cudaMemcpyPeer names GPU 1 for its source, but that memory is on GPU 0'
+    [[ $(grep -c 'names GPU' <<<"$output") == 2 ]]
+}
+
 @test "each GPU has its own slots, link and memory" { runs own_resources; }
 @test "a peer copy with no access is slower, and takes both GPUs' links" { runs peer_speeds; }
 @test "kernels on two GPUs use their own copies of a variable at the same time" { runs variables_side_by_side; }

@@ -127,6 +127,19 @@ SCENARIO(halo) {
     printf("got %d\n", *result);
 }
 
+// The arguments are the numbers that the calls give for the target, which is on GPU 1, and the source, on GPU 0.
+SCENARIO(peer_numbers) {
+    const int to_gpu = atoi(arguments[0]), from_gpu = atoi(arguments[1]);
+    int *from = on_gpu(0), *to = on_gpu(1), *anywhere;
+    const cudaError_t expected = to_gpu == 1 && from_gpu == 0 ? cudaSuccess : cudaErrorInvalidValue;
+    for (int i = 0; i < 3; i++) EXPECT(cudaMemcpyPeerAsync(to + i, to_gpu, from + i, from_gpu, 4, 0) == expected);
+    EXPECT(cudaMemcpyPeer(to, to_gpu, from, from_gpu, 4) == expected);
+    CHECK(cudaMemcpyPeer(to, to_gpu, from, from_gpu, 0));
+    CHECK(cudaMemcpyPeer(to, 1, to + 1, 1, 4));
+    CHECK(cudaMallocManaged(&anywhere, 4));
+    CHECK(cudaMemcpyPeer(anywhere, to_gpu, from, 0, 4));
+}
+
 SCENARIO(free_waits_for_a_copy_of_the_other_gpu) {
     int *from = on_gpu(0), *to = on_gpu(1);
     const cudaStream_t stream = stream_on(1);

@@ -237,6 +237,9 @@ static const char *cause_of_failed_call(const Finding *fault) {
         return dead_or_made_up(fault, "graph", "cudaGraphExecDestroy");
     if (is_call_of(call, "cudaGraph@(Instantiate*|Destroy)"))
         return dead_or_made_up(fault, "graph", "cudaGraphDestroy");
+    if (is_call_of(call, "cudaMemcpyPeer*"))
+        return "Is each pointer followed by the number of the GPU that its memory is on? If so, does the copy reach "
+               "past the end of a buffer?";
     if (!is_call_of(call, "cudaMem@(cpy|set)*")) return "";
     if (values_are_bytes()) return "Does it reach past the end of a buffer?";
     return "Does it reach past the end of a buffer? Its size is in bytes, but `pointer + n` moves by n values, "

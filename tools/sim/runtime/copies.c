@@ -148,9 +148,30 @@ Copy rectangle(const void *to, size_t to_pitch, const void *from, size_t from_pi
 
 Copy span(const void *to, const void *from, size_t bytes) { return rectangle(to, bytes, from, bytes, bytes, 1); }
 
+// A peer copy's numbers are documented as the GPUs of its pointers, and nothing is promised for others. A driver may go
+// by the pointers and succeed. Here the call fails, so that the mistake shows.
+static cudaError_t check_peer_side(const char *side, const void *address, int named_gpu) {
+    static Site told_at;
+    const Allocation *allocation = allocation_at((uintptr_t)address);
+    if (!allocation || gpu_of_side(allocation, true, named_gpu) == named_gpu) return cudaSuccess;
+    if (told_at != CALL_SITE) {
+        fflush(stdout);
+        fprintf(stderr,
+                "%s names GPU %d for its %s, but that memory is on GPU %d.\n"
+                "Each pointer is followed by the number of its own GPU: (to, to_gpu, from, from_gpu, bytes).\n",
+                this_host()->call.name, named_gpu, side, allocation->buffer.gpu);
+    }
+    told_at = CALL_SITE;
+    return cudaErrorInvalidValue;
+}
+
 static cudaError_t copy_peer(Copy bytes, int to_gpu, int from_gpu, cudaStream_t stream, bool async) {
     TRY(check_gpu(to_gpu));
     TRY(check_gpu(from_gpu));
+    if (bytes.bytes) {
+        TRY(check_peer_side("target", bytes.to, to_gpu));
+        TRY(check_peer_side("source", bytes.from, from_gpu));
+    }
     bytes.to_gpu = to_gpu;
     bytes.from_gpu = from_gpu;
     return copy(bytes, cudaMemcpyDeviceToDevice, stream, async);

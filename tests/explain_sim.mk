@@ -2,7 +2,7 @@
 
 ONLY_SIMULATED := $(patsubst %.cu,$(SIM)/explained/%,$(wildcard tests/explain/sim/*.cu))
 
-$(ONLY_SIMULATED): $(SIM)/explained/%: %.cu $(SIM)/runtime-explain.o $(SIM_COMPILER)
+$(ONLY_SIMULATED): $(SIM)/explained/%: %.cu tests/sim/scenario_table.h $(SIM)/runtime-explain.o $(SIM_COMPILER)
 	@mkdir -p $(@D)
 	@SIM_RUNTIME=explain $(SIMCC) -Icommon $< -o $@
 

@@ -1,6 +1,6 @@
 # Builds what tests/gpus.bats and tests/scale.bats run.
 
-$(SIM)/sweeps.o: tests/sim/sweeps.c $(TOOL_HEADERS) $(SIM)/settings
+$(SIM)/sweeps.o: tests/sim/sweeps.c tests/sim/seeded.h $(TOOL_HEADERS) $(SIM)/settings
 	@$(CXX) $(C_FLAGS) -c $< -o $@
 
 $(SIM)/sweeps: $(SIM)/sweeps.o $(SIM_OBJECTS)

@@ -23,7 +23,7 @@ test-programs: $(CONFORMANCE:%=$(SIM)/conformance/%) $(CASES:%=$(SIM)/cases/%)
 test-programs strict-programs: $(CONFORMANCE:%=$(BUILD)/$(BACKEND)/conformance/%)
 strict-programs: $(if $(filter sim,$(BACKEND)),$(CASES:%=$(SIM)/cases/%.o))
 
-$(SIM)/property.o: tests/sim/property.c $(TOOL_HEADERS) $(SIM)/settings
+$(SIM)/property.o: tests/sim/property.c tests/sim/seeded.h $(TOOL_HEADERS) $(SIM)/settings
 	@$(CXX) $(C_FLAGS) -c $< -o $@
 
 $(SIM)/property: $(SIM)/property.o $(SIM_OBJECTS)
@@ -42,7 +42,7 @@ strict-programs: $(if $(filter sim,$(BACKEND)),$(SIM)/property.o $(SIM)/print_us
 EXPLAINED := $(wildcard tests/cases/*.cu tests/explain/*.cu tests/advice/*.cu)
 EXPLAINED_IN_SIM := $(addprefix $(SIM)/explained/,$(LESSONS) $(EXPLAINED:.cu=))
 
-$(filter-out $(SIM)/explained/lesson% $(SIM)/explained/tests/cases/%,$(EXPLAINED_IN_SIM)): $(SIM)/explained/%: %.cu $(SIM_COMPILER)
+$(filter-out $(SIM)/explained/lesson% $(SIM)/explained/tests/cases/%,$(EXPLAINED_IN_SIM)): $(SIM)/explained/%: %.cu tests/sim/scenario_table.h $(SIM_COMPILER)
 $(filter $(SIM)/explained/tests/cases/%,$(EXPLAINED_IN_SIM)): $(SIM)/explained/tests/%: $(SIM)/%.o
 $(LESSONS:%=$(SIM)/explained/%): $(SIM)/explained/%: $(SIM)/%.o
 
@@ -51,7 +51,7 @@ $(EXPLAINED_IN_SIM): $(SIM)/runtime-explain.o
 	@SIM_RUNTIME=explain $(SIMCC) -Icommon $(filter-out %/runtime-explain.o,$(filter %.cu %.o,$^)) -o $@
 
 EXPLAINED_ON_GPU := $(patsubst %.cu,$(GPU)/explained/%,$(EXPLAINED) $(wildcard tests/explain/gpu/*.cu))
-$(GPU)/explained/%: %.cu $(GPU)/settings
+$(GPU)/explained/%: %.cu tests/sim/scenario_table.h $(GPU)/settings
 	@mkdir -p $(@D)
 	@$(subst -O2,-O1,$(NVCC_BUILD)) -g -Xcompiler -fno-optimize-sibling-calls $< $$(sed -n 's|^// flags:||p' $<) -o $@
 

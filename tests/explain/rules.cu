@@ -1,8 +1,8 @@
 // Each program here needs one of the analysis's smaller rules to get the right report:  rules NAME
 #include <pthread.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "../sim/scenario_table.h"
 #include "check.h"
 
 enum { STREAMS = 4, EACH = 16 << 20, MS = 2000000, FULL_GPU = 132 * 4, SHARED_BYTES = 48 << 10 };
@@ -37,7 +37,7 @@ static void download(int chunk, int stream, size_t bytes = EACH) {
 }
 
 // 4 ms on the GPU, 4 on the host, and 1 more. The host reads the result only at the end of its own work.
-static void result_used_late(void) {
+SCENARIO(result_used_late) {
     launch(0, 0, 4 * MS);
     download(0, 0, 1024);
     CHECK(cudaStreamSynchronize(streams[0]));
@@ -55,7 +55,7 @@ static void *two_in_turn(void *) {
 }
 
 // The main thread goes on long after the other has ended, but only because that one has ended.
-static void work_after_join(void) {
+SCENARIO(work_after_join) {
     pthread_t thread;
     launch(2, 2, 0);
     pthread_create(&thread, NULL, two_in_turn, NULL);
@@ -64,34 +64,34 @@ static void work_after_join(void) {
     launch(2, 2, MS);
 }
 
-static void few_long_sleeps(void) {
+SCENARIO(few_long_sleeps) {
     for (int step = 0; step < 4; step++) {
         launch(0, 0, MS);
         while (cudaStreamQuery(streams[0]) == cudaErrorNotReady) usleep(10000);
     }
 }
 
-static void long_warm_up(void) {
+SCENARIO(long_warm_up) {
     never_warmed_up<<<1, 1>>>(4 * MS);
     CHECK(cudaDeviceSynchronize());
     usleep(50000);
     never_warmed_up<<<1, 1>>>(4 * MS);
 }
 
-static void steps_between_copies(void) {
+SCENARIO(steps_between_copies) {
     upload(0, 0);
     for (int step = 0; step < 3; step++) launch(0, 0, MS / 10, FULL_GPU);
     download(0, 0);
 }
 
-static void small_grid_between_copies(void) {
+SCENARIO(small_grid_between_copies) {
     upload(0, 0);
     launch(0, 0, MS / 3);
     download(0, 0);
 }
 
 // Once the first wait has gone, only cudaFree stands between two kernels that use one buffer.
-static void only_a_free_between(void) {
+SCENARIO(only_a_free_between) {
     void *scratch;
     CHECK(cudaMalloc(&scratch, 64));
     launch(0, 0, MS);
@@ -102,7 +102,7 @@ static void only_a_free_between(void) {
 }
 
 // The bulk is three waves of 4 ms. With a priority the short kernel starts after the first, and saves 8 ms of 24.
-static void three_long_waves(void) {
+SCENARIO(three_long_waves) {
     launch(0, 0, 4 * MS, 2 * FULL_GPU);
     launch(2, 2, 4 * MS, FULL_GPU);
     launch(1, 1, 0, FULL_GPU);
@@ -114,18 +114,18 @@ static void three_long_waves(void) {
 }
 
 // Each kernel computes for half as long as its fetches take.
-static void computes_while_fetching(void) {
+SCENARIO(computes_while_fetching) {
     for (int i = 0; i < 6; i++)
         read_table<<<EACH / 4 / sizeof(int4) / 1024, 1024, 0, streams[0]>>>((int4 *)pinned, (int *)device, MS / 20);
 }
 
 // The small copy could go first, but the bus still has to carry both.
-static void bus_is_full(void) {
+SCENARIO(bus_is_full) {
     CHECK(cudaMemcpyAsync(device, pinned, 3 * EACH, cudaMemcpyDefault, streams[0]));
     upload(3, 1, EACH * 2 / 3);
 }
 
-static void one_wait_matters(void) {
+SCENARIO(one_wait_matters) {
     launch(3, 3, MS / 100);
     CHECK(cudaStreamSynchronize(streams[3]));  // harmless
     launch(0, 0, 4 * MS);
@@ -134,7 +134,7 @@ static void one_wait_matters(void) {
 }
 
 // A ring gives each pass a buffer, but the two halves of one pass would still share it.
-static void reuse_within_a_pass(void) {
+SCENARIO(reuse_within_a_pass) {
     for (int pass = 0; pass < 6; pass++) {
         upload(0, 0, 1024);
         launch(0, 0, MS);
@@ -145,17 +145,8 @@ static void reuse_within_a_pass(void) {
     }
 }
 
-#define PROGRAM(name) \
-    { #name, name }
-
-int main(int argc, char **argv) {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } programs[] = {PROGRAM(result_used_late),    PROGRAM(work_after_join),      PROGRAM(few_long_sleeps),
-                    PROGRAM(long_warm_up),        PROGRAM(steps_between_copies), PROGRAM(small_grid_between_copies),
-                    PROGRAM(only_a_free_between), PROGRAM(three_long_waves),     PROGRAM(computes_while_fetching),
-                    PROGRAM(bus_is_full),         PROGRAM(one_wait_matters),     PROGRAM(reuse_within_a_pass)};
+int main(int, char **argv) {
+    Scenario *const scenario = scenario_named(argv[1]);
     CHECK(cudaMalloc(&device, STREAMS * EACH));
     CHECK(cudaMallocHost(&pinned, STREAMS * EACH));
     for (int i = 0; i < STREAMS; i++) CHECK(cudaStreamCreate(&streams[i]));
@@ -164,11 +155,7 @@ int main(int argc, char **argv) {
     read_table<<<1, 1>>>((int4 *)device, (int *)device, 0);
     CHECK(cudaDeviceSynchronize());
 
-    for (const auto &program : programs) {
-        if (argc < 2 || strcmp(argv[1], program.name) != 0) continue;
-        program.run();
-        CHECK(cudaDeviceSynchronize());
-        return 0;
-    }
-    return 2;
+    scenario();
+    CHECK(cudaDeviceSynchronize());
+    return 0;
 }

@@ -1,9 +1,9 @@
 // Mistakes written unlike those in cases/, each with its repair:  variants NAME [fixed]
 #include <pthread.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "../sim/scenario_table.h"
 #include "check.h"
 
 enum { STREAMS = 4, EACH = 1 << 22, LARGE = 96 << 20, MS = 2000000 };
@@ -63,7 +63,7 @@ static double now_ms(void) {
 
 // ---- Slow
 
-static void tiny_kernels(void) {
+SCENARIO(tiny_kernels) {
     const cudaGraphExec_t step = fixed ? capture(40, 0) : NULL;
     for (int i = 0; i < 25; i++)
         if (fixed)
@@ -72,13 +72,13 @@ static void tiny_kernels(void) {
             for (int j = 0; j < 40; j++) launch(0, apart, 0);
 }
 
-static void word_by_word(void) {
+SCENARIO(word_by_word) {
     launch(0, 0, MS / 10);
     for (int i = 0; i < (fixed ? 1 : 300); i++)
         CHECK(cudaMemcpy(pinned + 4 * i, device + 4 * i, fixed ? 1200 : 4, cudaMemcpyDeviceToHost));
 }
 
-static void graph_every_pass(void) {
+SCENARIO(graph_every_pass) {
     cudaGraphExec_t step = NULL;
     for (int pass = 0; pass < 20; pass++) {
         if (!step) step = capture(20, 0);
@@ -90,7 +90,7 @@ static void graph_every_pass(void) {
     }
 }
 
-static void register_every_pass(void) {
+SCENARIO(register_every_pass) {
     static char frame[EACH];
     for (int pass = 0; pass < 20; pass++) {
         if (!fixed || pass == 0) CHECK(cudaHostRegister(frame, EACH, cudaHostRegisterDefault));
@@ -106,7 +106,7 @@ static void CUDART_CB log_result(cudaStream_t, cudaError_t, void *is_slow) {
 }
 
 // The slow one is the last thing in its stream, and holds up only the other streams' host functions.
-static void callback_holds_others(void) {
+SCENARIO(callback_holds_others) {
     for (int i = 0; i < STREAMS; i++) {
         launch(i, streams[i], i ? MS : MS / 2);
         CHECK(cudaStreamAddCallback(streams[i], log_result, i || fixed ? NULL : &fixed, 0));
@@ -114,7 +114,7 @@ static void callback_holds_others(void) {
     }
 }
 
-static void event_after_each(void) {
+SCENARIO(event_after_each) {
     for (int i = 0; i < STREAMS; i++) {
         launch(i, streams[i], 2 * MS);
         CHECK(cudaEventRecord(joined, streams[i]));
@@ -122,14 +122,14 @@ static void event_after_each(void) {
     }
 }
 
-static void sync_in_one_stream(void) {
+SCENARIO(sync_in_one_stream) {
     for (int i = 0; i < STREAMS; i++) {
         launch(i, streams[fixed ? i : 0], 2 * MS);
         if (!fixed) CHECK(cudaStreamSynchronize(streams[0]));
     }
 }
 
-static void read_each_result(void) {
+SCENARIO(read_each_result) {
     int sum = 0;
     for (int i = 0; i < STREAMS; i++) {
         launch(i, streams[i], 2 * MS);
@@ -145,7 +145,7 @@ static void read_each_result(void) {
     printf("sum=%d\n", sum);
 }
 
-static void plain_copies(void) {
+SCENARIO(plain_copies) {
     static char frame[EACH];
     for (int pass = 0; pass < 6; pass++) {
         CHECK(cudaMemcpy(device, fixed ? pinned : frame, EACH, cudaMemcpyHostToDevice));
@@ -155,7 +155,7 @@ static void plain_copies(void) {
 }
 
 // The second kernel needs the first, but the others do not.
-static void read_each_mapped(void) {
+SCENARIO(read_each_mapped) {
     for (int i = 0; i < STREAMS; i++) {
         work<<<1, 32, 0, streams[i]>>>(pinned + i * EACH, 4 * MS);
         if (!fixed) CHECK(cudaStreamSynchronize(streams[i]));
@@ -163,7 +163,7 @@ static void read_each_mapped(void) {
     }
 }
 
-static void wait_too_wide(void) {
+SCENARIO(wait_too_wide) {
     launch(0, streams[0], 3 * MS);
     CHECK(cudaEventRecord(joined, streams[0]));
     CHECK(fixed ? cudaStreamWaitEvent(streams[1], joined, 0) : cudaDeviceSynchronize());
@@ -172,7 +172,7 @@ static void wait_too_wide(void) {
 }
 
 // The consumer needs the producer, but its event also covers a chore.
-static void record_after_chore(void) {
+SCENARIO(record_after_chore) {
     launch(0, streams[0]);
     if (fixed) CHECK(cudaEventRecord(joined, streams[0]));
     launch(1, streams[0], 4 * MS);
@@ -182,7 +182,7 @@ static void record_after_chore(void) {
 }
 
 // Only the last kernel needs the other stream's result.
-static void wait_too_soon(void) {
+SCENARIO(wait_too_soon) {
     launch(0, streams[0], 4 * MS);
     CHECK(cudaEventRecord(joined, streams[0]));
     if (!fixed) CHECK(cudaStreamWaitEvent(streams[1], joined, 0));
@@ -192,7 +192,7 @@ static void wait_too_soon(void) {
 }
 
 // One event is recorded in each stream and waited for by the next, although the streams share nothing.
-static void event_passed_on(void) {
+SCENARIO(event_passed_on) {
     for (int i = 0; i < STREAMS; i++) {
         if (i && !fixed) CHECK(cudaStreamWaitEvent(streams[i], joined, 0));
         launch(i, streams[i], 2 * MS);
@@ -200,7 +200,7 @@ static void event_passed_on(void) {
     }
 }
 
-static void all_in_one_piece(void) {
+SCENARIO(all_in_one_piece) {
     enum { WAVES = 8 };
     const int chunks = fixed ? WAVES : 1;
     const size_t bytes = LARGE / chunks;
@@ -213,7 +213,7 @@ static void all_in_one_piece(void) {
 }
 
 // Each of three kernels fills the GPU, and the host has a long job to do with the short one's result.
-static void urgent_behind_others(void) {
+SCENARIO(urgent_behind_others) {
     int least, greatest;
     cudaStream_t urgent;
     CHECK(cudaDeviceGetStreamPriorityRange(&least, &greatest));
@@ -228,7 +228,7 @@ static void urgent_behind_others(void) {
 }
 
 // The next pass's input is fetched early, and the table that this pass's kernel needs queues behind it.
-static void table_behind_bulk(void) {
+SCENARIO(table_behind_bulk) {
     const size_t bytes = 1 << 20;
     for (int pass = 0; pass < 3; pass++) {
         if (fixed) copy(0, cudaMemcpyHostToDevice, streams[0], bytes);
@@ -240,7 +240,7 @@ static void table_behind_bulk(void) {
 }
 
 // The host fills the buffer again at once, which is safe only while it is pageable.
-static void refill_after_upload(void) {
+SCENARIO(refill_after_upload) {
     static char frame[EACH];
     for (int i = 0; i < STREAMS; i++) {
         frame[0] = (char)i;
@@ -249,7 +249,7 @@ static void refill_after_upload(void) {
 }
 
 // The other stream's kernel does not need the event, but the free after it does.
-static void wait_guards_free(void) {
+SCENARIO(wait_guards_free) {
     char *scratch;
     CHECK(cudaMallocAsync(&scratch, 32, streams[0]));
     CHECK(cudaMemsetAsync(scratch, 0, 32, streams[0]));
@@ -267,7 +267,7 @@ static void *run_in_each_stream(void *) {
 }
 
 // The second thread is started once the first has ended, so a fix to the first lets it start sooner.
-static void threads_in_turn(void) {
+SCENARIO(threads_in_turn) {
     for (int i = 0; i < 2; i++) {
         pthread_t thread;
         pthread_create(&thread, NULL, run_in_each_stream, NULL);
@@ -283,7 +283,7 @@ static void read_timer(void) {
     CHECK(cudaEventElapsedTime(&ms, start, stop));
 }
 
-static void timer_without_join(void) {
+SCENARIO(timer_without_join) {
     CHECK(cudaEventRecord(start, streams[0]));
     for (int i = 0; i < STREAMS; i++) launch(i, streams[i], (i + 1) * MS);
     for (int i = 1; fixed && i < STREAMS; i++) {
@@ -295,7 +295,7 @@ static void timer_without_join(void) {
 }
 
 // The start event queues behind other work, so the kernel is half done by then.
-static void timer_starts_late(void) {
+SCENARIO(timer_starts_late) {
     launch(1, streams[1], 2 * MS);
     CHECK(cudaEventRecord(start, streams[fixed ? 0 : 1]));
     launch(0, streams[0], 4 * MS);
@@ -303,7 +303,7 @@ static void timer_starts_late(void) {
     read_timer();
 }
 
-static void memset_escapes(void) {
+SCENARIO(memset_escapes) {
     cudaGraph_t graph;
     cudaGraphExec_t step;
     CHECK(cudaStreamBeginCapture(apart, cudaStreamCaptureModeRelaxed));
@@ -315,7 +315,7 @@ static void memset_escapes(void) {
     for (int i = 0; i < 3; i++) CHECK(cudaGraphLaunch(step, apart));
 }
 
-static void graph_outlives_buffer(void) {
+SCENARIO(graph_outlives_buffer) {
     char *kept = device;
     CHECK(cudaMalloc(&device, 32));
     CHECK(cudaMemset(device, 0, 32));
@@ -341,9 +341,9 @@ static __attribute__((noinline)) cudaGraphExec_t capture_settings(void) {
     return capture_upload(fixed ? pinned : settings);
 }
 
-static void graph_outlives_local(void) { CHECK(cudaGraphLaunch(capture_settings(), apart)); }
+SCENARIO(graph_outlives_local) { CHECK(cudaGraphLaunch(capture_settings(), apart)); }
 
-static void graph_outlives_malloc(void) {
+SCENARIO(graph_outlives_malloc) {
     char *settings = (char *)calloc(32, 1);
     const cudaGraphExec_t step = capture_upload(settings);
     if (!fixed) free(settings);
@@ -352,7 +352,7 @@ static void graph_outlives_malloc(void) {
 
 // ---- Right
 
-static void timer_for_each_stream(void) {
+SCENARIO(timer_for_each_stream) {
     cudaEvent_t events[2][STREAMS];
     for (int side = 0; side < 2; side++) {
         for (int i = 0; i < STREAMS; i++) {
@@ -364,7 +364,7 @@ static void timer_for_each_stream(void) {
     for (int i = 0; i < STREAMS; i++) start = events[0][i], stop = events[1][i], read_timer();
 }
 
-static void timer_around_sync(void) {
+SCENARIO(timer_around_sync) {
     CHECK(cudaEventRecord(start));
     launch(0, apart, 4 * MS);
     CHECK(cudaStreamSynchronize(apart));
@@ -372,7 +372,7 @@ static void timer_around_sync(void) {
     read_timer();
 }
 
-static void timer_beside_a_chore(void) {
+SCENARIO(timer_beside_a_chore) {
     CHECK(cudaEventRecord(start, streams[0]));
     launch(0, streams[0], 8 * MS);
     launch(1, streams[1]);
@@ -380,7 +380,7 @@ static void timer_beside_a_chore(void) {
     read_timer();
 }
 
-static void timer_for_each_pass(void) {
+SCENARIO(timer_for_each_pass) {
     for (int pass = 0; pass < 8; pass++) {
         CHECK(cudaEventRecord(start, streams[0]));
         launch(pass % STREAMS, streams[0]);
@@ -390,30 +390,14 @@ static void timer_for_each_pass(void) {
     }
 }
 
-static void one_task(void) {
+SCENARIO(one_task) {
     CHECK(cudaMemcpy(device, pinned, EACH, cudaMemcpyHostToDevice));
     launch(0, 0);
     CHECK(cudaMemcpy(pinned, device, EACH, cudaMemcpyDeviceToHost));
 }
 
-#define VARIANT(name) \
-    { #name, name }
-
 int main(int argc, char **argv) {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } variants[] = {VARIANT(tiny_kernels),          VARIANT(word_by_word),          VARIANT(graph_every_pass),
-                    VARIANT(register_every_pass),   VARIANT(callback_holds_others), VARIANT(event_after_each),
-                    VARIANT(sync_in_one_stream),    VARIANT(read_each_result),      VARIANT(wait_too_wide),
-                    VARIANT(timer_without_join),    VARIANT(timer_starts_late),     VARIANT(memset_escapes),
-                    VARIANT(graph_outlives_buffer), VARIANT(graph_outlives_local),  VARIANT(graph_outlives_malloc),
-                    VARIANT(timer_for_each_stream), VARIANT(timer_around_sync),     VARIANT(one_task),
-                    VARIANT(plain_copies),          VARIANT(timer_beside_a_chore),  VARIANT(timer_for_each_pass),
-                    VARIANT(read_each_mapped),      VARIANT(record_after_chore),    VARIANT(wait_too_soon),
-                    VARIANT(event_passed_on),       VARIANT(all_in_one_piece),      VARIANT(urgent_behind_others),
-                    VARIANT(table_behind_bulk),     VARIANT(refill_after_upload),   VARIANT(wait_guards_free),
-                    VARIANT(threads_in_turn)};
+    Scenario *const scenario = scenario_named(argv[1]);
     fixed = argc > 2;
     CHECK(cudaMalloc(&device, STREAMS * EACH));
     CHECK(cudaMallocHost(&pinned, STREAMS * EACH));
@@ -423,7 +407,7 @@ int main(int argc, char **argv) {
     CHECK(cudaEventCreate(&stop));
     CHECK(cudaEventCreate(&joined));
     CHECK(cudaMemset(device, 0, STREAMS * EACH));
-    if (argc > 1 && (strstr(argv[1], "_piece") || strstr(argv[1], "_bulk"))) {
+    if (strstr(argv[1], "_piece") || strstr(argv[1], "_bulk")) {
         CHECK(cudaMalloc(&large_device, LARGE));
         CHECK(cudaMallocHost(&large_pinned, LARGE));
     }
@@ -432,13 +416,9 @@ int main(int argc, char **argv) {
     CHECK(cudaStreamAddCallback(apart, log_result, NULL, 0));  // the first starts a thread
     CHECK(cudaDeviceSynchronize());
 
-    for (const auto &variant : variants) {
-        if (argc < 2 || strcmp(argv[1], variant.name) != 0) continue;
-        const double begun = now_ms();
-        variant.run();
-        CHECK(cudaDeviceSynchronize());
-        printf("elapsed_ms=%.3f\n", now_ms() - begun);
-        return 0;
-    }
-    return 2;
+    const double begun = now_ms();
+    scenario();
+    CHECK(cudaDeviceSynchronize());
+    printf("elapsed_ms=%.3f\n", now_ms() - begun);
+    return 0;
 }

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "seeded.h"
 #include "sim/schedule/schedule.h"
 
 enum { ACTIONS = 48, MAX_NODES = 4 * ACTIONS, STREAMS = 5, EVENTS = 3, BUFFERS = 4, BYTES = 192 };
@@ -45,13 +46,7 @@ static int records[EVENTS];
 static char *buffers[BUFFERS];
 
 static unsigned long seed;
-static uint64_t random_state;
 static bool avoids_races;
-
-static int below(int limit) {
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (int)(random_state >> 33) % limit;
-}
 
 static void require(bool holds, const char *problem, int a, int b) {
     if (holds) return;
@@ -306,7 +301,7 @@ static bool check_byte(int buffer, int byte) {
 
 static int run_program(void) {
     static const char *const queues[] = {"1", "2", "8"};
-    random_state = seed * 0x9e3779b97f4a7c15u;
+    seed_with(seed);
     avoids_races = seed % 2;
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", queues[below(3)], 1);
     setenv("SIM_CARD", below(2) ? "large" : "small", 1);

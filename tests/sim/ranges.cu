@@ -1,5 +1,6 @@
 // Elementwise kernels, and kernels that only look so. With -DORDINARY none is elementwise, and all must be as before.
 #include "scenario.h"
+#include "seeded.h"
 
 #ifdef ORDINARY
 #define BEGIN (void)0;
@@ -149,13 +150,6 @@ template <class T>
 __global__ void slow_own_subscript(const T *in, Reversed<T> out, int n) {
     BEGIN int i = OWN_INDEX;
     if (i < n) out[i] = in[i];
-}
-
-static unsigned long random_state = 1;
-
-static int below(int limit) {
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (int)(random_state >> 33) % limit;
 }
 
 // The reader of uses then says whether the kernel wrote this byte, and whether it touched it.

@@ -1,29 +1,11 @@
-// A fixture holds many small programs, so that it is compiled once. Its first argument chooses one.
+// The helpers and the `main` of a fixture whose scenarios need no common set-up. Its first argument chooses one.
 #ifndef SCENARIO_H
 #define SCENARIO_H
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "check.h"
+#include "scenario_table.h"
 
-static struct {
-    const char *name;
-    void (*run)(void);
-} scenarios[64];
-static int scenario_count;
 static char **arguments;
-
-static int add_scenario(const char *name, void (*run)(void)) {
-    scenarios[scenario_count] = {name, run};
-    return scenario_count++;
-}
-
-#define SCENARIO(name)                                         \
-    static void name(void);                                    \
-    static const int name##_index = add_scenario(#name, name); \
-    static void name(void)
 
 #define EXPECT(condition)                                                   \
     do {                                                                    \
@@ -66,16 +48,11 @@ static inline __device__ void hold(long long cycles) {
     while (clock64() - start < cycles) continue;
 }
 
-int main(int argc, char **argv) {
+int main(int, char **argv) {
     arguments = argv + 2;
-    for (int i = 0; argc > 1 && i < scenario_count; i++) {
-        if (strcmp(argv[1], scenarios[i].name) != 0) continue;
-        scenarios[i].run();
-        puts("reached the end");
-        return 0;
-    }
-    fputs("Name one of this file's scenarios.\n", stderr);
-    return 2;
+    scenario_named(argv[1])();
+    puts("reached the end");
+    return 0;
 }
 
 #endif

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "seeded.h"
 #include "sim/schedule/schedule.h"
 
 enum { ACTIONS = 300, GPUS = 2, STREAMS = 4, EVENTS = 4, BUFFERS = 3, BYTES = 32 };
@@ -20,15 +21,9 @@ typedef struct {
 
 static Outcome *outcome;
 static int launches;
-static uint64_t random_state;
 static cudaStream_t streams[STREAMS];  // a stream's or an event's GPU is its index modulo GPUS
 static cudaEvent_t events[EVENTS];
 static char *buffers[BUFFERS];
-
-static int below(int limit) {
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (int)(random_state >> 33) % limit;
-}
 
 void __wrap_add_fault(Finding fault, Nanos when);
 
@@ -100,7 +95,7 @@ static void act(void) {
 }
 
 static void run_program(unsigned long seed, bool sweeps) {
-    random_state = seed * 0x9e3779b97f4a7c15u;
+    seed_with(seed);
     setenv("SIM_GPUS", "2", 1);
     for (int i = 0; i < BUFFERS; i++) cudaMallocHost((void **)&buffers[i], BYTES);
     for (int i = 0; i < STREAMS; i++) {

@@ -62,7 +62,7 @@ SIM_SOURCES := $(TRACE_SOURCES) $(wildcard $(addprefix tools/sim/,machine/*.c sc
 
 # A student waits for the first build, and the compiler takes longer to start than to read most of these files. So each
 # folder is compiled as one file, but for the few that need flags of their own. $(call parts,SOURCES) gives the objects.
-MUCH_OPTIMISED := $(addprefix tools/,order/conflicts.c sim/machine/blocks.c sim/runtime/hooks.c)
+MUCH_OPTIMISED := $(addprefix tools/,order/conflicts.c sim/machine/blocks.c sim/runtime/hooks.c explain/model/heap.c)
 APART := $(MUCH_OPTIMISED) $(addprefix tools/,order/basics.c trace/calls.c trace/timeline.c sim/translate/tokens.c)
 parts = $(patsubst tools/%,$(SIM)/%together.o,$(sort $(dir $(filter-out $(APART),$(1))))) $(call objects,$(SIM),$(filter $(APART),$(1)))
 SIM_PARTS := $(call parts,$(SIM_SOURCES))

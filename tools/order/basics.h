@@ -19,6 +19,9 @@ static inline Nanos max(Nanos a, Nanos b) { return a > b ? a : b; }
 
 // Adds a zeroed element to a growing array and returns it.
 #define APPEND(array, count) ((array) = grown((array), (count), sizeof *(array)), &(array)[(count)++])
+// The same for an array that is emptied and filled again, and keeps its room. The element is not zeroed.
+#define APPEND_IN_ROOM(array, count, capacity) \
+    ((count) == (capacity) ? (void)APPEND(array, capacity) : (void)0, &(array)[(count)++])
 void *grown(void *array, int count, size_t size);
 void *resized(void *array, size_t count, size_t size);
 void *allocate(size_t count, size_t size);

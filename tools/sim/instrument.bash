@@ -1,6 +1,10 @@
 # shellcheck shell=bash disable=SC2154  # simcc and options.bash set these
 # From preprocessed C or C++ to an object in which the simulator sees every load, store and branch.
 
+# These read $version, which is what the compiler says of itself.
+is_clang() { [[ $version == *'clang version'* ]]; }
+is_gcc_before() { ! is_clang && [[ $version =~ gcc\ version\ ([0-9]+) ]] && ((BASH_REMATCH[1] < $1)); }
+
 # Clang's thread sanitizer skips a 3-byte pixel, so its address sanitizer is there too, for such odd sizes. The checks
 # of undefined behaviour find where a GPU would do otherwise than a CPU.
 instrumentation() { # PREPROCESSED
@@ -9,7 +13,7 @@ instrumentation() { # PREPROCESSED
         -fsanitize-coverage=trace-pc -fsanitize=float-cast-overflow,shift-exponent -Wno-unknown-pragmas
     # Only x86 stops a program that divides an integer by zero.
     [[ $target == x86_64* ]] || echo -fsanitize=integer-divide-by-zero
-    if [[ $version == *'clang version'* ]]; then
+    if is_clang; then
         echo -fsanitize=kernel-address -Xclang -fsanitize=thread -fno-finite-loops -Wno-pass-failed -Wno-ignored-optimization-argument -Wno-parentheses-equality -Wno-register \
             -Wno-unused-command-line-argument '-mllvm -asan-'{instrumentation-with-call-threshold,stack,globals,opt}=0 \
             '-mllvm -tsan-'{distinguish-volatile,instrument-read-before-write,instrument-func-entry-exit=0}
@@ -18,7 +22,7 @@ instrumentation() { # PREPROCESSED
         # quarter slower.
         echo -fsanitize=thread -finline-functions -finline-small-functions -falign-loops=64
         ! has_wide_types "$1" || echo -fsanitize=alignment
-        is_old_gcc || echo --param=tsan-{instrument-func-entry-exit=0,distinguish-volatile=1}
+        is_gcc_before 11 || echo --param=tsan-{instrument-func-entry-exit=0,distinguish-volatile=1}
     fi
 }
 
@@ -29,8 +33,6 @@ has_wide_types() {
         !skips && /aligned(__)? *\(|[aA]lignas|(char|short|int|long|float|double|half)[24]|Complex/ { found = 1; exit }
         END { exit !found }' "$1"
 }
-
-is_old_gcc() { [[ $version != *'clang version'* && $version =~ gcc\ version\ ([0-9]|10)\. ]]; }
 
 # show_every_struct STEM COMMAND…
 # GCC puts no hook on a struct that goes straight from memory into a call, or from a call into memory, as in
@@ -65,12 +67,12 @@ build_instrumented() {
     mapfile -t watched_cxx < <(sed -nE 's/^BY_LINKER_NAME\((\w+).*/\1/p' "$here/runtime/library_cxx.c")
     edits='s/^(\s(callq?|bl)\s+)(__isoc[0-9]+_)?('$(IFS='|' && echo "${watched[*]}|${watched_cxx[*]}")')(@PLT)?$/\1__sim_\4/'
     # Before GCC 11 a volatile flag looks like any other variable, so every small one is taken for a flag.
-    ! is_old_gcc || edits+='; s/__tsan_(read|write)([14])\b/__tsan_volatile_\1\2/'
+    ! is_gcc_before 11 || edits+='; s/__tsan_(read|write)([14])\b/__tsan_volatile_\1\2/'
     # Before GCC 12 a function cannot be told not to count its steps.
-    edits+=$'\n''/^_Z15__sim_run_range[^:]*:/,/^\t\.size/ { /__sanitizer_cov_trace_pc/ d }'
+    ! is_gcc_before 12 || edits+=$'\n''/^_Z15__sim_run_range[^:]*:/,/^\t\.size/ { /__sanitizer_cov_trace_pc/ d }'
     if [[ $target == x86_64* ]]; then
         scripts=(-e "1 { r $here/fast_paths.s" -e '}' -f "$here/instrument.sed")
-        [[ $version == *'clang version'* ]] || registers=(-ffixed-r11) scripts+=(-e '1 a .set .Lcounts_in_register, 1')
+        is_clang || registers=(-ffixed-r11) scripts+=(-e '1 a .set .Lcounts_in_register, 1')
     fi
     # The runtime tells by a call's address whether its file has a per-thread default stream.
     ! grep -qaF __sim_per_thread_default_stream "$2.ii" ||
@@ -79,7 +81,7 @@ build_instrumented() {
     [[ ${language[1]} == c ]] && language=(-x cpp-output) || language[1]=c++-cpp-output
     # shellcheck disable=SC2207  # a list of flags
     command=("${compiler[@]}" -S "${language[@]}" "${flags[@]}" $(instrumentation "$2.ii") "${registers[@]}" "${watched[@]/#/-fno-builtin-}" -o "$2.raw.s")
-    [[ $version == *'clang version'* || ${language[1]} == cpp-output ]] || command=(show_every_struct "$2" "${command[@]}")
+    is_clang || [[ ${language[1]} == cpp-output ]] || command=(show_every_struct "$2" "${command[@]}")
     compile_to_assembly "$read" "$2" "${command[@]}" &&
         LC_ALL=C sed -E -e "$edits" "${scripts[@]}" "$2.raw.s" | "${compiler[@]}" -c -x assembler - -o "$2.o"
 }

@@ -25,8 +25,8 @@
     /^\tcallq?\t__asan_(load|store)[0-9]/ d
 }
 
-# Inside a kernel, fast_paths.s must know of every call, and checks that there is no other way out. The hold space has
-# the name of the kernel, or is empty.
+# Inside a kernel, fast_paths.s must know of every call, and checks that there is no other way out. The hold space is
+# the flag: it is empty outside a kernel.
 x
 /./ {
     x

@@ -1,10 +1,10 @@
 // Programs for several simulated GPUs, each with its repair:  several_gpus NAME [fixed]
 #include <pthread.h>
-#include <string.h>
 #include <time.h>
 
 #include <initializer_list>
 
+#include "../../sim/scenario_table.h"
 #include "check.h"
 
 extern const int simulated_gpus = 2;
@@ -51,14 +51,14 @@ static void open_peers(void) { FOR_EACH_GPU CHECK(cudaDeviceEnablePeerAccess(nex
 
 // ---- The GPUs take turns
 
-static void sync_in_loop(void) {
+SCENARIO(sync_in_loop) {
     FOR_EACH_GPU {
         work<<<1, 32>>>(gpu->data, NULL, 3 * MS);
         if (!fixed) CHECK(cudaDeviceSynchronize());
     }
 }
 
-static void sync_in_every_step(void) {
+SCENARIO(sync_in_every_step) {
     for (int step = 0; step < STEPS; step++) {
         FOR_EACH_GPU {
             fill_gpu(gpu->data, BYTES, gpu->stream, 2, MS / 2);
@@ -68,7 +68,7 @@ static void sync_in_every_step(void) {
     }
 }
 
-static void timed_in_turn(void) {
+SCENARIO(timed_in_turn) {
     float ms;
     FOR_EACH_GPU {
         CHECK(cudaEventRecord(gpu->start));
@@ -83,7 +83,7 @@ static void timed_in_turn(void) {
     FOR_EACH_GPU CHECK(cudaEventElapsedTime(&ms, gpu->start, gpu->done));
 }
 
-static void plain_copies(void) {
+SCENARIO(plain_copies) {
     FOR_EACH_GPU {
         if (fixed)
             CHECK(cudaMemcpyAsync(gpu->data, gpu->pinned, BYTES, cudaMemcpyHostToDevice));
@@ -97,7 +97,7 @@ static void plain_copies(void) {
     }
 }
 
-static void pageable_downloads(void) {
+SCENARIO(pageable_downloads) {
     FOR_EACH_GPU {
         work<<<1, 32, 0, gpu->stream>>>(gpu->data, NULL, 4 * MS);
         CHECK(cudaMemcpyAsync(fixed ? gpu->pinned : gpu->pageable, gpu->data, BYTES, cudaMemcpyDeviceToHost,
@@ -106,7 +106,7 @@ static void pageable_downloads(void) {
 }
 
 // The wait in the middle is for the first GPU alone, so after the repair it need not wait for the second.
-static void wait_for_one_gpu(void) {
+SCENARIO(wait_for_one_gpu) {
     CHECK(cudaSetDevice(1));
     work<<<1, 32>>>(gpus[1].data, NULL, 4 * MS);
     CHECK(cudaMemcpyAsync(fixed ? gpus[1].pinned : gpus[1].pageable, gpus[1].data, 32, cudaMemcpyDeviceToHost));
@@ -116,7 +116,7 @@ static void wait_for_one_gpu(void) {
     work<<<1, 32>>>(gpus->data, NULL, 7 * MS / 2);
 }
 
-static void loading_in_turn(void) {
+SCENARIO(loading_in_turn) {
     FOR_EACH_GPU if (fixed) unloaded<<<1, 32, 0, gpu->stream>>>(gpu->data, 0);
     FOR_EACH_GPU {
         work<<<1, 32, 0, gpu->stream>>>(gpu->data, NULL, 3 * MS);
@@ -124,7 +124,7 @@ static void loading_in_turn(void) {
     }
 }
 
-static void sum_at_once(void) {
+SCENARIO(sum_at_once) {
     int sum = 0;
     FOR_EACH_GPU {
         work<<<1, 32, 0, gpu->stream>>>(gpu->data, NULL, 3 * MS);
@@ -138,7 +138,7 @@ static void sum_at_once(void) {
     printf("sum=%d\n", sum);
 }
 
-static void free_in_loop(void) {
+SCENARIO(free_in_loop) {
     FOR_EACH_GPU {
         work<<<1, 32, 0, gpu->stream>>>(gpu->data, NULL, 3 * MS);
         if (!fixed) CHECK(cudaFree(gpu->halo));
@@ -146,7 +146,7 @@ static void free_in_loop(void) {
 }
 
 // Each GPU's edge goes to the host as soon as it is made, and after that to the next GPU.
-static void halo_through_host(void) {
+SCENARIO(halo_through_host) {
     for (int step = 0; step < STEPS; step++) {
         FOR_EACH_GPU {
             work<<<1, 32, 0, gpu->stream>>>(gpu->data, gpu->halo, MS);
@@ -183,12 +183,12 @@ static void exchange_halos(bool with_fence) {
     }
 }
 
-static void peer_copy_as_fence(void) {
+SCENARIO(peer_copy_as_fence) {
     open_peers();
     exchange_halos(!fixed);
 }
 
-static void no_peer_access(void) {
+SCENARIO(no_peer_access) {
     if (fixed) open_peers();
     for (int step = 0; step < STEPS; step++) {
         CHECK(cudaSetDevice(0));
@@ -198,7 +198,7 @@ static void no_peer_access(void) {
 }
 
 // Every other GPU sends to the first, through the host, and they share its link.
-static void gather_in_turn(void) {
+SCENARIO(gather_in_turn) {
     FOR_EACH_GPU {
         work<<<1, 32, 0, gpu->stream>>>(gpu->data, NULL, MS / 4);
         if (gpu > gpus)
@@ -209,7 +209,7 @@ static void gather_in_turn(void) {
 }
 
 // The next GPU needs only the first kernel's result.
-static void event_too_late(void) {
+SCENARIO(event_too_late) {
     CHECK(cudaSetDevice(0));
     work<<<1, 32, 0, gpus->stream>>>(gpus->data, NULL, MS / 4);
     CHECK(cudaMemcpyPeerAsync(gpus[1].halo, 1, gpus->data, 0, 32, gpus->stream));
@@ -231,7 +231,7 @@ static void *drive(void *data) {
     return NULL;
 }
 
-static void joined_in_loop(void) {
+SCENARIO(joined_in_loop) {
     pthread_t threads[MOST_GPUS];
     for (int i = 0; i < count; i++) {
         pthread_create(&threads[i], NULL, drive, &gpus[i]);
@@ -250,7 +250,7 @@ static void *drive_two_streams(void *data) {
     return NULL;
 }
 
-static void sync_in_each_thread(void) {
+SCENARIO(sync_in_each_thread) {
     pthread_t threads[MOST_GPUS];
     for (int i = 0; i < count; i++) pthread_create(&threads[i], NULL, drive_two_streams, &gpus[i]);
     for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
@@ -258,7 +258,7 @@ static void sync_in_each_thread(void) {
 
 // ---- One GPU's mistakes, made on each
 
-static void forgotten_stream(void) {
+SCENARIO(forgotten_stream) {
     FOR_EACH_GPU {
         work<<<1, 32, 0, gpu->stream>>>(gpu->data, NULL, 2 * MS);
         work<<<1, 32, 0, fixed ? gpu->stream : 0>>>(gpu->data, NULL, 0);
@@ -266,21 +266,21 @@ static void forgotten_stream(void) {
     }
 }
 
-static void one_stream_each(void) {
+SCENARIO(one_stream_each) {
     FOR_EACH_GPU {
         work<<<1, 32, 0, gpu->stream>>>(gpu->data, NULL, 2 * MS);
         work<<<1, 32, 0, fixed ? gpu->second : gpu->stream>>>(gpu->halo, NULL, 2 * MS);
     }
 }
 
-static void first_launch_on_each(void) {
+SCENARIO(first_launch_on_each) {
     FOR_EACH_GPU if (fixed) unloaded<<<1, 32, 0, gpu->second>>>(gpu->halo, 0);
     FOR_EACH_GPU work<<<1, 32, 0, gpu->stream>>>(gpu->data, NULL, 2 * MS);
     FOR_EACH_GPU unloaded<<<1, 32, 0, gpu->second>>>(gpu->halo, 2 * MS);
 }
 
 // The stages are issued to all the GPUs in turn, so no GPU's operations stand together in the trace.
-static void one_piece_each(void) {
+SCENARIO(one_piece_each) {
     const int chunks = fixed ? 4 : 1;
     const size_t bytes = 2 * BYTES / chunks;
     for (int chunk = 0; chunk < chunks; chunk++) {
@@ -294,11 +294,11 @@ static void one_piece_each(void) {
 
 // ---- No finding is due
 
-static void unequal_shares(void) {
+SCENARIO(unequal_shares) {
     FOR_EACH_GPU fill_gpu(gpu->data, BYTES, gpu->stream, fixed ? 3 : gpu == gpus + 1 ? 2 + count : 2, MS);
 }
 
-static void until_converged(void) {
+SCENARIO(until_converged) {
     for (int step = 0, total = 0; step < 8 && total < 1000; step++) {
         FOR_EACH_GPU work<<<1, 32, 0, gpu->stream>>>(gpu->data, NULL, MS / 20);
         FOR_EACH_GPU CHECK(cudaMemcpyAsync(gpu->pinned, gpu->data, 4, cudaMemcpyDeviceToHost, gpu->stream));
@@ -310,7 +310,7 @@ static void until_converged(void) {
 }
 
 // Each GPU needs the whole result of the one before.
-static void chain_of_gpus(void) {
+SCENARIO(chain_of_gpus) {
     FOR_EACH_GPU {
         if (gpu > gpus) CHECK(cudaMemcpy(gpu->halo, before(gpu)->pinned, 32, cudaMemcpyHostToDevice));
         work<<<1, 32>>>(gpu->data, gpu->halo, 2 * MS);
@@ -318,7 +318,7 @@ static void chain_of_gpus(void) {
     }
 }
 
-static void timer_of_one_gpu(void) {
+SCENARIO(timer_of_one_gpu) {
     float ms;
     CHECK(cudaSetDevice(0));
     CHECK(cudaEventRecord(gpus->start));
@@ -351,19 +351,7 @@ static void set_up(Gpu *gpu) {
 }
 
 int main(int argc, char **argv) {
-#define PROGRAM(name) \
-    { #name, name }
-    const struct {
-        const char *name;
-        void (*run)(void);
-    } programs[] = {PROGRAM(sync_in_loop),         PROGRAM(sync_in_every_step), PROGRAM(timed_in_turn),
-                    PROGRAM(plain_copies),         PROGRAM(pageable_downloads), PROGRAM(wait_for_one_gpu),
-                    PROGRAM(loading_in_turn),      PROGRAM(sum_at_once),        PROGRAM(free_in_loop),
-                    PROGRAM(halo_through_host),    PROGRAM(peer_copy_as_fence), PROGRAM(no_peer_access),
-                    PROGRAM(gather_in_turn),       PROGRAM(event_too_late),     PROGRAM(joined_in_loop),
-                    PROGRAM(sync_in_each_thread),  PROGRAM(forgotten_stream),   PROGRAM(one_stream_each),
-                    PROGRAM(first_launch_on_each), PROGRAM(one_piece_each),     PROGRAM(unequal_shares),
-                    PROGRAM(until_converged),      PROGRAM(chain_of_gpus),      PROGRAM(timer_of_one_gpu)};
+    Scenario *const scenario = scenario_named(argv[1]);
     fixed = argc > 2;
     CHECK(cudaGetDeviceCount(&count));
     FOR_EACH_GPU set_up(gpu);
@@ -373,13 +361,9 @@ int main(int argc, char **argv) {
     }
     FOR_EACH_GPU CHECK(cudaDeviceSynchronize());
 
-    for (const auto &program : programs) {
-        if (argc < 2 || strcmp(argv[1], program.name) != 0) continue;
-        const double begun = now_ms();
-        program.run();
-        wait_for_all();
-        printf("elapsed_ms=%.3f\n", now_ms() - begun);
-        return 0;
-    }
-    return 2;
+    const double begun = now_ms();
+    scenario();
+    wait_for_all();
+    printf("elapsed_ms=%.3f\n", now_ms() - begun);
+    return 0;
 }

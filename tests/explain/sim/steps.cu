@@ -2,11 +2,11 @@
 // Most print how long their loop took.
 #include <cuda_profiler_api.h>
 #include <nvtx3/nvToolsExt.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 #include <initializer_list>
 
+#include "../../sim/scenario_table.h"
 #include "check.h"
 
 enum {
@@ -69,13 +69,13 @@ static void chunk(int i) {
     download(slot);
 }
 
-static void forgotten_stream(void) {
+SCENARIO(forgotten_stream) {
     for (int i = 0; i < STREAMS; i++) chunk(i);
     timed(chunk);
 }
 
 // The first uploads and the last downloads have lines of their own.
-static void fill_and_drain(void) {
+SCENARIO(fill_and_drain) {
     for (int i = 0; i < 2; i++) upload(i);
     for (int i = 0; i < count; i++) {
         if (i + 2 < count) upload((i + 2) % STREAMS);
@@ -85,7 +85,7 @@ static void fill_and_drain(void) {
     download((count - 1) % STREAMS);
 }
 
-static void stage_by_stage(void) {
+SCENARIO(stage_by_stage) {
     const size_t each = MODEL / count;
     for (int i = 0; i < count; i++)
         CHECK(cudaMemcpyAsync(model + i * each, pageable + i * each, each, cudaMemcpyDefault, streams[0]));
@@ -133,7 +133,7 @@ static void train(void (*one_step)(int), int times_saved = 3) {
     move_model(pageable, model, times_saved);
 }
 
-static void training(void) { train(step); }
+SCENARIO(training) { train(step); }
 
 // The number of kernels varies, every 50th step writes a log line, and every 100th ends an epoch.
 static void uneven_step(int i) {
@@ -143,10 +143,10 @@ static void uneven_step(int i) {
     for (int batch = 0; i % 100 == 99 && batch < 10; batch++) RUN(score, 100);
 }
 
-static void uneven_training(void) { train(uneven_step); }
+SCENARIO(uneven_training) { train(uneven_step); }
 
 // Three steps with the same kernels wait for a compiler.
-static void slow_warm_up(void) {
+SCENARIO(slow_warm_up) {
     for (int i = 0; i < 3; i++) {
         step(i);
         usleep(3000);
@@ -154,9 +154,9 @@ static void slow_warm_up(void) {
     timed(step);
 }
 
-static void long_teardown(void) { train(step, 12); }
+SCENARIO(long_teardown) { train(step, 12); }
 
-static void pins_in_start_up(void) {
+SCENARIO(pins_in_start_up) {
     start_up();
     CHECK(cudaHostRegister(calloc(8, MODEL), 8 * MODEL, 0));
     training();
@@ -167,16 +167,16 @@ static void starved_step(int i) {
     step(i);
 }
 
-static void starved(void) { train(starved_step); }
+SCENARIO(starved) { train(starved_step); }
 
-static void two_loops(void) {
+SCENARIO(two_loops) {
     timed(step);
     timed(chunk);
 }
 
 // ---- Marks
 
-static void profiled(void) {
+SCENARIO(profiled) {
     for (int part = 0; part < 2; part++) {
         nvtxRangePushA("unmarked");
         move_model(pageable, model, 3);
@@ -188,13 +188,13 @@ static void profiled(void) {
     cudaSetDevice(99);
 }
 
-static void only_stops(void) {
+SCENARIO(only_stops) {
     timed(chunk);
     CHECK(cudaProfilerStop());
     move_model(pageable, model, 3);
 }
 
-static void marks_nothing(void) {
+SCENARIO(marks_nothing) {
     CHECK(cudaProfilerStart());
     CHECK(cudaProfilerStop());
     timed(chunk);
@@ -206,20 +206,10 @@ static void chunk_in_library(int i) {
     nvtxRangePop();
 }
 
-static void library_ranges(void) { timed(chunk_in_library); }
-
-#define PROGRAM(name) \
-    { #name, name }
+SCENARIO(library_ranges) { timed(chunk_in_library); }
 
 int main(int argc, char **argv) {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } programs[] = {PROGRAM(forgotten_stream), PROGRAM(fill_and_drain),   PROGRAM(stage_by_stage),
-                    PROGRAM(training),         PROGRAM(uneven_training),  PROGRAM(slow_warm_up),
-                    PROGRAM(long_teardown),    PROGRAM(pins_in_start_up), PROGRAM(starved),
-                    PROGRAM(two_loops),        PROGRAM(profiled),         PROGRAM(only_stops),
-                    PROGRAM(marks_nothing),    PROGRAM(library_ranges)};
+    Scenario *const scenario = scenario_named(argv[1]);
     if (argc < 3) return 2;
     count = atoi(argv[2]);
     fixed = argc > 3;
@@ -232,11 +222,7 @@ int main(int argc, char **argv) {
     cudaFuncAttributes attributes;
     for (auto kernel : {initialise, layer, scale, update, score}) CHECK(cudaFuncGetAttributes(&attributes, kernel));
 
-    for (const auto &program : programs) {
-        if (strcmp(argv[1], program.name) != 0) continue;
-        program.run();
-        CHECK(cudaDeviceSynchronize());
-        return 0;
-    }
-    return 2;
+    scenario();
+    CHECK(cudaDeviceSynchronize());
+    return 0;
 }

@@ -1,8 +1,8 @@
 #include "heap.h"
 
 void heap_add(Heap *heap, Nanos key, int value) {
-    if (heap->count == heap->capacity) (void)APPEND(heap->entries, heap->capacity);
-    int place = heap->count++;
+    int place = heap->count;
+    (void)APPEND_IN_ROOM(heap->entries, heap->count, heap->capacity);
     while (place > 0 && key < heap->entries[(place - 1) / 2].key) {
         heap->entries[place] = heap->entries[(place - 1) / 2];
         place = (place - 1) / 2;

@@ -301,10 +301,6 @@ Nanos run_block(long index) {
 
 // ---- What a kernel calls to wait
 
-static __attribute__((noinline)) _Noreturn void refuse_outside(const char *what, Site site) {
-    cannot_simulate(format("%s outside a kernel", what), site);
-}
-
 int __sim_barrier(int vote) {
     if (!cpu.run) refuse_outside("__syncthreads", CALLER);
     if (vote) own_block()->now.votes++;

@@ -60,6 +60,8 @@ void cannot_simulate(const char *what, Site site) {
     _Exit(EXIT_FAILURE);
 }
 
+void refuse_outside(const char *what, Site site) { cannot_simulate(format("%s outside a kernel", what), site); }
+
 void report_endless_kernel(const Run *run) {
     cannot_simulate(
         format("kernel %s, which does not finish. It loops for ever, or for longer than a CPU can follow (200 "

@@ -51,8 +51,7 @@ static void *take_piece(PieceKind kind) {
 // Never during a shared round.
 static void return_piece(PieceKind kind, void *piece) {
     if (!piece || piece == ALL_BYTES) return;
-    if (spares[kind].count == spares[kind].capacity) (void)APPEND(spares[kind].all, spares[kind].capacity);
-    spares[kind].all[spares[kind].count++] = piece;
+    *APPEND_IN_ROOM(spares[kind].all, spares[kind].count, spares[kind].capacity) = piece;
 }
 
 // ---- Footprints
@@ -93,8 +92,7 @@ Footprint *footprint_at(Allocation *allocation, uintptr_t address) {
     footprint->region = (Region){start, rest_of(PAGE, start, allocation->base + allocation->buffer.bytes - start)};
     footprint->defined_lines = find_defined_lines(footprint);
     __typeof__(*makers) *own = &makers[cpu.worker];
-    if (own->made_count == own->made_capacity) (void)APPEND(own->made, own->made_capacity);
-    own->made[own->made_count++] = footprint;
+    *APPEND_IN_ROOM(own->made, own->made_count, own->made_capacity) = footprint;
     __atomic_store_n(&page->footprint, footprint, __ATOMIC_RELEASE);
     return footprint;
 }

@@ -116,6 +116,7 @@ void report_misuse(const Actor *actor, Misuse misuse, const Allocation *allocati
                    Site site);
 void report_bad_access(const Actor *actor, const Allocation *allocation, uintptr_t address, Access access, Site site);
 __attribute__((noreturn)) void cannot_simulate(const char *what, Site site);
+_Noreturn void refuse_outside(const char *what, Site site);  // of what only a kernel may call
 _Noreturn void report_endless_kernel(const struct Run *run);
 
 // A list of places that hold clocks. Each is listed once.

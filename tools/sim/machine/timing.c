@@ -92,7 +92,7 @@ Nanos kernel_time(void) {
 
 // From here on each of the block's threads is timed by itself.
 static Timing *begin_spin(const char *what, Site site) {
-    if (!cpu.run) cannot_simulate(format("%s outside a kernel", what), site);
+    if (!cpu.run) refuse_outside(what, site);
     cpu.any_spin = true;
     stop_row();
     return &timings[cpu.worker];

@@ -59,8 +59,8 @@ static bool sooner(const Timer *a, const Timer *b) {
 
 static void set_timer(Op *op, Nanos delay, long blocks, double threads) {
     const Timer timer = {computer.now + delay, agenda.serial++, op, blocks, threads};
-    if (agenda.timer_count == agenda.timer_capacity) (void)APPEND(agenda.timers, agenda.timer_capacity);
-    int place = agenda.timer_count++;
+    int place = agenda.timer_count;
+    (void)APPEND_IN_ROOM(agenda.timers, agenda.timer_count, agenda.timer_capacity);
     for (; place > 0 && sooner(&timer, &agenda.timers[(place - 1) / 2]); place = (place - 1) / 2)
         agenda.timers[place] = agenda.timers[(place - 1) / 2];
     agenda.timers[place] = timer;

@@ -12,7 +12,10 @@ $(SIM)/runtime-explain.o: $(call parts,$(ANALYSIS)) $(call objects,$(SIM),$(REPO
 
 $(SIM)/runtime-answer.o: $(call objects,$(SIM),$(REPORTING))
 
-$(GPU)/libexplain.so: $(call objects,$(GPU),$(ANALYSIS) $(REPORTING) tools/explain/on_gpu.c) $$(GPU_OBJECTS)
+PYTHON_SOURCES := $(wildcard tools/gpu/python/*.c)
+$(GPU)/gpu/python/%.o: C_FLAGS += -O2
+
+$(GPU)/libexplain.so: $(call objects,$(GPU),$(ANALYSIS) $(REPORTING) $(PYTHON_SOURCES) tools/explain/on_gpu.c) $$(GPU_OBJECTS)
 	@echo '$(CUPTI_LIB)libcupti.so' >$(GPU)/cupti-path
 	@$(CXX) -shared $^ $(CUPTI_LINK) -ldl -pthread -o $@
 
@@ -25,7 +28,7 @@ HAS_SANITIZER = $(and $(SANITIZER_LIB),$(SANITIZER_INCLUDE),$(DRIVER_STUB),$(CUD
 SANITIZER_LINK = -L$(SANITIZER_LIB) -Wl,-rpath,$(SANITIZER_LIB) -lsanitizer-public -L$(DRIVER_STUB) -lcuda -ldl -pthread
 # A patch cannot take all of a program's flags, -rdc for one.
 HOST_COMPILER_FLAGS = $(filter -ccbin% --compiler-bindir% %-allow-unsupported-compiler,$(subst -ccbin ,-ccbin=,$(subst bindir ,bindir=,$(NVCCFLAGS))))
-RACES_SOURCES := $(TRACE_SOURCES) $(wildcard tools/gpu/races/*.c) tools/gpu/names.c $(addprefix tools/explain/,races.c ending.c on_gpu.c)
+RACES_SOURCES := $(TRACE_SOURCES) $(PYTHON_SOURCES) $(wildcard tools/gpu/races/*.c) tools/gpu/names.c $(addprefix tools/explain/,races.c ending.c on_gpu.c)
 $(GPU)/gpu/races/%.o: C_FLAGS += $(addprefix -isystem ,$(filter-out /usr/include/,$(SANITIZER_INCLUDE)))
 $(GPU)/order/conflicts.o $(GPU)/gpu/races/checker.o $(GPU)/gpu/races/collector.o: C_FLAGS += -O2
 

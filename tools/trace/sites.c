@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 
 #include "trace.h"
 
-enum { MAX_FRAMES = 40, MAX_LINES = 3 };
+enum { MAX_FRAMES = 40 };
 
 #define IS_STACK ((Site)1 << 63)
 
@@ -20,9 +21,12 @@ typedef struct Stack {
     int depth;
     uintptr_t returns[MAX_FRAMES];       // innermost first
     const uintptr_t *slots[MAX_FRAMES];  // where x86-64 keeps each
+    const SiteLines *script_lines;       // if it has these, they are its lines, and its frames only tell its libraries
     Site site;
     struct Stack *next;
 } Stack;
+
+static const Stack *stack_of(Site site) { return (const Stack *)(site & ~IS_STACK); }
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data) {
     Stack *stack = data;
@@ -32,7 +36,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data) 
     return _URC_NO_REASON;
 }
 
-// The first frame is site_here's own.
+// The first frame is stack_here's own.
 static bool is_current(const Stack *stack) {
     for (int i = 1; i < stack->depth; i++)
         if (*stack->slots[i] != stack->returns[i]) return false;
@@ -40,7 +44,7 @@ static bool is_current(const Stack *stack) {
 }
 
 // Unwinding takes as long as a launch, and would distort the times. So a stack seen before is known by its slots.
-__attribute__((noinline)) Site site_here(void) {
+__attribute__((noinline)) static Site stack_here(void) {
     static void *by_depth, *by_returns;
     Stack **seen = (Stack **)slot_in(&by_depth, (uintptr_t)__builtin_frame_address(0));
     for (const Stack *stack = *seen; stack; stack = stack->next)
@@ -61,11 +65,39 @@ __attribute__((noinline)) Site site_here(void) {
     return (Site)*first | IS_STACK;
 }
 
-typedef struct {
-    const char *lines[MAX_LINES];
-    int count;
-    const char *stub;  // the function of the line before, if that was in one
-} Lines;
+bool (*find_script_site)(Site *site);
+
+Site site_with_lines(const SiteLines *lines) {
+    return (Site)copy_of(&(Stack){.script_lines = lines}, sizeof(Stack)) | IS_STACK;
+}
+
+// One line of a script may make calls through several libraries, so it has a site for each stack.
+static Site joined(Site script_site, Site stack_site) {
+    static const SiteLines none;
+    static void *by_script_site;
+    void **known = slot_in(slot_in(&by_script_site, script_site), stack_site);
+    if (!*known) {
+        Stack *stack = copy_of(stack_of(stack_site), sizeof *stack);
+        stack->script_lines = script_site ? stack_of(script_site)->script_lines : &none;
+        *known = stack;
+    }
+    return (Site)*known | IS_STACK;
+}
+
+Site site_here(void) {
+    Site script_site = 0;
+    return find_script_site && find_script_site(&script_site) ? joined(script_site, stack_here()) : stack_here();
+}
+
+Site light_site_here(void) {
+    static pthread_mutex_t stacks_lock = PTHREAD_MUTEX_INITIALIZER;
+    Site site = 0;
+    if (find_script_site && find_script_site(&site)) return site;
+    pthread_mutex_lock(&stacks_lock);
+    site = stack_here();
+    pthread_mutex_unlock(&stacks_lock);
+    return site;
+}
 
 static bool has_any(const char *text, const char *const *parts) {
     while (*parts && !strstr(text, *parts)) parts++;
@@ -82,16 +114,17 @@ static bool is_kernel_of(const char *stub, const char *function) {
            strstr(stub, format("stub_%.*s", length, function));
 }
 
-static void take_line(Lines *found, const char *function, const char *line) {
+// `stub` is the function of the line before, if that was in a stub.
+static void take_line(SiteLines *found, const char **stub, const char *function, const char *line) {
     static const char *const not_the_users[] = {"sim/include/",  "/include/c++/", "/usr/include/",    "-linux/include/",
                                                 "/include/cuda", "/include/cub/", "/include/thrust/", NULL};
     const char *name = strrchr(line, '/'), *colon = strrchr(line, ':');
-    const bool is_kernel = found->stub && is_kernel_of(found->stub, function);
-    found->stub = strstr(function, "__device_stub_") || strstr(line, ".stub.c:") ? format("%s", function) : NULL;
-    if (found->stub) found->count = 0;
-    if (found->stub || is_kernel || !name || !colon || atol(colon + 1) <= 0 || has_any(line, not_the_users)) return;
+    const bool is_kernel = *stub && is_kernel_of(*stub, function);
+    *stub = strstr(function, "__device_stub_") || strstr(line, ".stub.c:") ? format("%s", function) : NULL;
+    if (*stub) found->count = 0;
+    if (*stub || is_kernel || !name || !colon || atol(colon + 1) <= 0 || has_any(line, not_the_users)) return;
     const char *place = format("%.*s:%ld", (int)(colon - name - 1), name + 1, atol(colon + 1));
-    if (found->count < MAX_LINES && (!found->count || strcmp(found->lines[found->count - 1], place) != 0))
+    if (found->count < MAX_SITE_LINES && (!found->count || strcmp(found->lines[found->count - 1], place) != 0))
         found->lines[found->count++] = place;
 }
 
@@ -101,7 +134,7 @@ static const struct link_map *module_of(uintptr_t address) {
 }
 
 bool passes_through(Site site, const char *libraries) {
-    const Stack *stack = (const Stack *)(site & ~IS_STACK);
+    const Stack *stack = stack_of(site);
     for (int i = 0; site & IS_STACK && i < stack->depth; i++) {
         const struct link_map *module = module_of(stack->returns[i]);
         if (module && !fnmatch(libraries, basename(module->l_name), FNM_EXTMATCH)) return true;
@@ -112,7 +145,7 @@ bool passes_through(Site site, const char *libraries) {
 static void *known_lines;  // by site
 
 void name_site(Site site, const char *line) {
-    *slot_in(&known_lines, site) = copy_of(&(Lines){.lines = {line}, .count = 1}, sizeof(Lines));
+    *slot_in(&known_lines, site) = copy_of(&(SiteLines){.lines = {line}, .count = 1}, sizeof(SiteLines));
 }
 
 // One address in the code. Its answer is what addr2line says of it: a function and then a line, for each function that
@@ -146,10 +179,10 @@ static Place *place_at(uintptr_t address) {
     return place;
 }
 
-static int depth_of(Site site) { return site & IS_STACK ? ((const Stack *)(site & ~IS_STACK))->depth : site != 0; }
+static int depth_of(Site site) { return site & IS_STACK ? stack_of(site)->depth : site != 0; }
 
 static Place *place_in(Site site, int frame) {
-    return place_at(site & IS_STACK ? ((const Stack *)(site & ~IS_STACK))->returns[frame] : site);
+    return place_at(site & IS_STACK ? stack_of(site)->returns[frame] : site);
 }
 
 static void foresee(Site site) {
@@ -201,16 +234,18 @@ static void ask_with_others(Place *place) {
     ask_addr2line(module, batch, count);
 }
 
-static const Lines *lines_of(Site site) {
-    Lines *found = value_in(&known_lines, site);
+static const SiteLines *lines_of(Site site) {
+    SiteLines *found = value_in(&known_lines, site);
     if (found) return found;
+    if (site & IS_STACK && stack_of(site)->script_lines) return stack_of(site)->script_lines;
+    const char *stub = NULL;
     found = allocate(1, sizeof *found);
     *slot_in(&known_lines, site) = found;
     foresee(site);
     for (int frame = 0; frame < depth_of(site); frame++) {
         Place *place = place_in(site, frame);
         if (place->module) ask_with_others(place);
-        for (int i = 0; i + 1 < place->count; i += 2) take_line(found, place->answer[i], place->answer[i + 1]);
+        for (int i = 0; i + 1 < place->count; i += 2) take_line(found, &stub, place->answer[i], place->answer[i + 1]);
     }
     return found;
 }

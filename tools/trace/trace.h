@@ -248,11 +248,25 @@ int first_op_from(int call);
 
 // ---- sites.c
 
-Site site_here(void);                                   // the calls that led here; not for two threads at once
+// The calls that led here. In a Python program their lines are those of the user's Python files. A source uses one of
+// the two.
+Site site_here(void);        // not for two threads at once
+Site light_site_here(void);  // for any threads at once. In Python it has only lines, so it passes through no library
+
 const char *trace_site(Site site);                      // "file.cu:12", or NULL
 bool passes_through(Site site, const char *libraries);  // a frame of its stack is in a file of this pattern
 void name_site(Site site, const char *line);            // for a source that knows a site's line itself
 const char *trace_callers(Site site);                   // ", called from file.cu:30", or empty
+
+enum { MAX_SITE_LINES = 3 };
+typedef struct {
+    const char *lines[MAX_SITE_LINES];  // innermost first
+    int count;
+} SiteLines;
+
+// A part that can read an interpreter's stack sets this. It returns false if the call's lines are those of the C stack.
+extern bool (*find_script_site)(Site *site);
+Site site_with_lines(const SiteLines *lines);  // a new one, for that part. The lines must last
 
 // ---- What a source provides
 

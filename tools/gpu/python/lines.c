@@ -96,12 +96,12 @@ static inline const File *file_of(const Frame *frame) {
 static Chain *look_up_chain(Chain *called, const File *file, int line) {
     const uintptr_t place = (uintptr_t)file->number << 32 | (uint32_t)line;
     if (line <= 0 || place == called->last) return called;
-    void **longer = slot_in(&called->longer, place);
-    if (*longer) return *longer;
-    Chain *chain = copy_of(&(Chain){.lines = called->lines, .last = place}, sizeof *chain);
+    Chain *chain = value_in(&called->longer, place);
+    if (chain) return chain;
+    chain = copy_of(&(Chain){.lines = called->lines, .last = place}, sizeof *chain);
     chain->lines.lines[chain->lines.count++] = format("%s:%d", basename(file->path), line);
     chain->site = site_with_lines(&chain->lines);
-    *longer = chain;
+    *slot_in(&called->longer, place) = chain;
     return chain;
 }
 

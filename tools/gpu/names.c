@@ -30,6 +30,7 @@ const char *kernel_name(const char *mangled) {
 
 char *append_utf8(char *end, uint32_t character) {
     static const unsigned char first_bits[] = {0, 0xc0, 0xe0, 0xf0};
+    if (character > 0x10ffff) character = '?';
     int more_bytes = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
     *end++ = (char)(first_bits[more_bytes] | character >> 6 * more_bytes);
     while (more_bytes--) *end++ = (char)(0x80 | (character >> 6 * more_bytes & 0x3f));

@@ -162,7 +162,7 @@ $(GPU)/%.o: tools/%.c $(TOOL_HEADERS) $(GPU)/settings
 	@mkdir -p $(@D)
 	@$(CXX) $(C_FLAGS) $(addprefix -isystem ,$(filter-out /usr/include/,$(CUDA_INCLUDE) $(CUPTI_INCLUDE))) -c $< -o $@
 
-GPU_OBJECTS = $(call objects,$(GPU),$(TRACE_SOURCES) $(GPU_SOURCE))
+GPU_OBJECTS = $(call objects,$(GPU),$(TRACE_SOURCES) $(GPU_SOURCE) tools/gpu/no_nvtx.c)
 $(GPU)/runtime-lesson.o: $(GPU)/trace/timeline.o
 $(addprefix $(GPU)/runtime-,lesson.o judge.o): $$(GPU_OBJECTS)
 	$(seal)

@@ -15,7 +15,16 @@ $(SIM)/runtime-answer.o: $(call objects,$(SIM),$(REPORTING))
 PYTHON_SOURCES := $(wildcard tools/gpu/python/*.c)
 $(GPU)/gpu/python/%.o: C_FLAGS += -O2
 
-$(GPU)/libexplain.so: $(call objects,$(GPU),$(ANALYSIS) $(REPORTING) $(PYTHON_SOURCES) tools/explain/on_gpu.c) $$(GPU_OBJECTS)
+NVTX_INCLUDE = $(call in_toolkit,include/nvtx3 targets/*/include/nvtx3)
+NVTX_FLAGS = $(addprefix -isystem ,$(filter-out /usr/include/,$(NVTX_INCLUDE)))
+NVTX_SOURCES := $(wildcard tools/gpu/nvtx/*.c)
+$(GPU)/gpu/nvtx/%.o: C_FLAGS += $(NVTX_FLAGS)
+
+# The tracer for a user's program. Unlike a lesson's, it also reads Python's lines and NVTX's ranges.
+INJECTED_OBJECTS = $(filter-out %/no_nvtx.o,$(GPU_OBJECTS)) \
+	$(call objects,$(GPU),$(PYTHON_SOURCES) $(if $(NVTX_INCLUDE),$(NVTX_SOURCES),tools/gpu/no_nvtx.c))
+
+$(GPU)/libexplain.so: $(call objects,$(GPU),$(ANALYSIS) $(REPORTING) tools/explain/on_gpu.c) $$(INJECTED_OBJECTS)
 	@echo '$(CUPTI_LIB)libcupti.so' >$(GPU)/cupti-path
 	@$(CXX) -shared $^ $(CUPTI_LINK) -ldl -pthread -o $@
 

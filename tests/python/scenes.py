@@ -100,7 +100,8 @@ def reuse():
 
 def helpers():
     def hook():
-        check(launch())
+        for _ in range(100):
+            check(launch())
         return gpulib.probe.on_c_thread(gpulib.probe.light_site)
 
     def fetch():

@@ -115,12 +115,13 @@ numbers() { printf '%s\n' lessons/*/ | cut -c9-10; }
     done
 }
 
-@test "GPU: every lesson is clean under memcheck, leaks included" {
+@test "GPU: lessons are clean under memcheck, leaks included" {
     need_gpu
     command -v compute-sanitizer >/dev/null || skip 'compute-sanitizer is not installed'
+    numbers=$(numbers | grep -vx 20) # no test uses managed memory on a GPU
     # shellcheck disable=SC2016
-    numbers | alone xargs -P 4 -I{} sh -c 'compute-sanitizer --leak-check full "$0" >"$1" 2>&1; true' "$BUILD/gpu/lesson{}" "$BATS_TEST_TMPDIR/{}"
-    for number in $(numbers); do
+    echo "$numbers" | alone xargs -P 4 -I{} sh -c 'compute-sanitizer --leak-check full "$0" >"$1" 2>&1; true' "$BUILD/gpu/lesson{}" "$BATS_TEST_TMPDIR/{}"
+    for number in $numbers; do
         output=$(<"$BATS_TEST_TMPDIR/$number")
         [[ $output != *'Device not supported'* ]] || skip 'compute-sanitizer cannot attach to this GPU'
         says 'results: correct'

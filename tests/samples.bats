@@ -64,14 +64,22 @@ draws_its_finding() {
 @test "each right program prints what a GPU prints or, where it may, is refused in one sentence" { each_in right prints_as_on_a_gpu; }
 @test "each wrong program draws its finding, with a line, and no other" { each_in wrong draws_its_finding; }
 
+# run_on_gpu HOW_MANY_AT_ONCE NAME…
+run_on_gpu() {
+    # shellcheck disable=SC2016  # for the inner shell
+    printf '%s\n' "${@:2}" |
+        alone xargs -n 1 -P "$1" bash -c 'program=$(stem_of "$0" nvcc); timeout 30 "$program" >"$program.printed"; true'
+}
+
 @test "GPU: each right program prints what expected.tsv says" {
     need_gpu
     # shellcheck disable=SC2016  # for the inner shell
     grep -o '^right/[^[:space:]]*' tests/programs/expected.tsv | xargs -n 1 -P "$(nproc)" bash -c 'build_for_gpu "$0"'
-    # None of these is timed, so they run together.
-    # shellcheck disable=SC2016
-    grep -o '^right/[^[:space:]]*' tests/programs/expected.tsv |
-        alone xargs -n 1 -P 8 bash -c 'program=$(stem_of "$0" nvcc); timeout 30 "$program" >"$program.printed"; true'
+    # Programs that share a GPU take turns on it. So those that read a clock run one at a time, and the rest together.
+    mapfile -t timed < <(cd tests/programs && grep -lE 'Elapsed|clock' right/*.cu)
+    mapfile -t untimed < <(cd tests/programs && grep -LE 'Elapsed|clock' right/*.cu)
+    run_on_gpu 1 "${timed[@]}"
+    run_on_gpu 8 "${untimed[@]}"
     # cuBLAS prints a line of its own when it refuses an argument.
     while IFS=$'\t' read -r -u 5 name _ printed; do
         diff --label "$name" <(sed '/^ \*\* On entry to/d' "$(stem_of "$name" nvcc).printed" | paste -sd '|') - -u <<<"$printed" || failed=yes

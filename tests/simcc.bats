@@ -119,6 +119,17 @@ refuses() {
     done
 }
 
+@test "what nvcc's own headers bring needs no include, wherever the program first names std" {
+    mkdir "$scratch/c++"
+    echo 'int five() { return std::min(5, std::numeric_limits<int>::max()); }' >"$scratch/c++/five.h"
+    printf '%s\n' 'int five() {' '#ifdef __CUDA_ARCH__' 'return std::min(5, 6);' '#endif' 'return 5; }' >"$scratch/five.h"
+    printf '%s\n' '#include <five.h>' 'int main() { int sum = five(); for (int i : {1, 2}) sum += i; return sum; }' >"$scratch/my.cu"
+    for folder in "$scratch/c++" "$scratch"; do
+        tools/sim/simcc -I "$folder" "$scratch/my.cu" -o "$scratch/my"
+        run -8 "$scratch/my"
+    done
+}
+
 @test "shared memory may be declared with alignas, and the dynamic kind by each of two headers" {
     echo 'extern __shared__ int room[]; __device__ void put() { room[0] = 9; }
           extern __shared__ alignas(16) int room[];

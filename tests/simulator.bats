@@ -241,7 +241,11 @@ on_one_core() { taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" "$@"; }
 
 @test "a long run shows its progress on a terminal" {
     command -v script >/dev/null || skip 'needs the script command for a terminal'
-    output=$(script -qec "timeout --foreground 20 $BATS_FILE_TMPDIR/memory.$(compilers | head -n 1) take_long" /dev/null | head -n 1)
+    # The program never ends by itself, so its shell says which process to stop.
+    {
+        read -r process && read -r output
+        kill "${process%$'\r'}"
+    } < <(script -qec "echo \$\$; exec timeout --foreground 20 $BATS_FILE_TMPDIR/memory.$(compilers | head -n 1) take_long" /dev/null 3>&-)
     says "% of it in increment at $(at memory long). Launch "
 }
 

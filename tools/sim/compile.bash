@@ -11,6 +11,15 @@ tests_architecture() { # SOURCE PREPROCESSED
     [[ ${flags[*]} == *__CUDA_ARCH__* ]] || grep -qsaF -e __CUDA_ARCH__ -- "$1" "$2.plain" "${files[@]}" "${system[@]}"
 }
 
+# A third of the compiler's time for a small file goes on the C++ special functions in <math.h>. Only a name in std can
+# reach them, or the headers that they bring, so they are left out unless the program has one.
+readonly WITHOUT_SPECIAL_FUNCTIONS=-D_GLIBCXX_BITS_SPECFUN_H
+
+# Does any code but the C++ library's own name std?
+names_std() { # PREPROCESSED
+    LC_ALL=C awk '/^# [0-9]/ { skips = /\/c\+\+\/.*" .*3/; next } !skips && /(^|[^a-z_])std([^a-z_]|$)/ { found = 1; exit } END { exit !found }' "$1"
+}
+
 is_plain() { ! LC_ALL=C grep -qaP '^(\xff\xfe|\xfe\xff)|//.*[\x80-\xff]\\[ \t\r]*$' -- "$@"; }
 
 # preprocess SOURCE OUTPUT FLAG…
@@ -21,7 +30,7 @@ preprocess() {
         { echo "#line 1 \"${name//\"/\\\"}\"" && "$here/plain-source" "$1"; } >"$input"
     fi
     "${compiler[@]}" -E -U_FORTIFY_SOURCE -iquote "$(dirname -- "$1")" -isystem "$here/include" -D__NVCC__ \
-        -D__CUDACC_VER_{MAJOR__=12,MINOR__=4,BUILD__=0} "${@:3}" "${flags[@]}" "$input" -o "$2"
+        -D__CUDACC_VER_{MAJOR__=12,MINOR__=4,BUILD__=0} "${shortcut[@]}" "${@:3}" "${flags[@]}" "$input" -o "$2"
 }
 
 pass_on() { [[ ! -s $1 ]] || cat "$1" >&2; }
@@ -54,12 +63,13 @@ build_with_cuts() {
 
 # build_object SOURCE STEM
 build_object() {
-    local language=(-x c++ "-std=$standard") cuda=() as_cuda=(-D__CUDACC__ -include cuda_runtime.h) files
+    local language=(-x c++ "-std=$standard") cuda=() as_cuda=(-D__CUDACC__ -include cuda_runtime.h) shortcut=() files reads_twice=no
     case $all_are_cuda:${1,,} in
     no:*.c) language=(-x c) ;;
     no:*.@(cpp|cc|cxx)) ;;
     *) cuda=("${as_cuda[@]}") ;;
     esac
+    grep -qaw std -- "$1" || shortcut=("$WITHOUT_SPECIAL_FUNCTIONS")
     read_source "$1" "$2" || return
     # The simulator's cuBLAS is made of kernels.
     if ((${#cuda[@]} == 0)) && grep -qaF __sim_needs_kernels "$2.ii"; then
@@ -70,9 +80,15 @@ build_object() {
     spare "${files[@]}"
     ((${#files[@]} == 0)) || is_plain "${files[@]}" ||
         { echo "$1:1: error: a header that this includes is in UTF-16, or has a comment whose last character ends in a backslash's byte. Save it as UTF-8." >&2 && return 1; }
+    ((${#cuda[@]} == 0)) || ! tests_architecture "$1" "$2.ii" || reads_twice=yes
+    # The reading for the device may name std where the host's does not.
+    if ((${#shortcut[@]})) && { [[ $reads_twice == yes ]] || names_std "$2.ii"; }; then
+        shortcut=()
+        preprocess "$1" "$2.ii" "${language[@]}" "${cuda[@]}" -w || return
+    fi
     if ((${#cuda[@]} == 0)); then
         build_with_cuts "$2" plain "$2.ii"
-    elif tests_architecture "$1" "$2.ii"; then
+    elif [[ $reads_twice == yes ]]; then
         read_source "$1" "$2.device" -D__CUDA_ARCH__=900 || return
         [[ ! -d $2.device.include ]] || preprocess "$1" "$2.ii" "${language[@]}" "${cuda[@]}" || return
         build_with_cuts "$2" cuda "$2.device.ii" "$2.ii"

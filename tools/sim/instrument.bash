@@ -63,8 +63,8 @@ build_instrumented() {
     local read=$1 language=("${@:3}") watched watched_cxx version target command edits scripts=() registers=()
     version=$(LC_ALL=C "${compiler[@]}" -v 2>&1)
     target=${version#*Target: }
-    mapfile -t watched < <(sed -nE 's/^(WATCHED|REPLACED|FORMATTED)\([^,]*, (\w+).*/\2/p' "$here/runtime/library.c")
-    mapfile -t watched_cxx < <(sed -nE 's/^BY_LINKER_NAME\((\w+).*/\1/p' "$here/runtime/library_cxx.c")
+    mapfile -t watched < <(LC_ALL=C sed -nE 's/^(WATCHED|REPLACED|FORMATTED)\([^,]*, (\w+).*/\2/p' "$here/runtime/library.c")
+    mapfile -t watched_cxx < <(LC_ALL=C sed -nE 's/^BY_LINKER_NAME\((\w+).*/\1/p' "$here/runtime/library_cxx.c")
     edits='s/^(\s(callq?|bl)\s+)(__isoc[0-9]+_)?('$(IFS='|' && echo "${watched[*]}|${watched_cxx[*]}")')(@PLT)?$/\1__sim_\4/'
     # Before GCC 11 a volatile flag looks like any other variable, so every small one is taken for a flag.
     ! is_gcc_before 11 || edits+='; s/__tsan_(read|write)([14])\b/__tsan_volatile_\1\2/'

@@ -37,6 +37,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include <initializer_list>
+
 #include "sim_device.h"
 #include "sim_threads.h"
 #include "sim_warps.h"

@@ -59,7 +59,7 @@ try_it() {
         builds+=($!)
     done
     for step in "${builds[@]}"; do wait "$step" || return; done
-    unchanged=$("$BUILD/sim/lesson$1" 2>/dev/null)
+    unchanged=$(simulated_output "$1")
     for step in "${steps[@]}"; do
         echo "step $step"
         check_step "$step" || return

@@ -20,6 +20,15 @@ run_lesson() {
     done
 }
 
+# An unchanged lesson prints the same on every simulated run, so the files that tests/run starts share one.
+saved_output_of() { echo "${RESULTS:-$BATS_FILE_TMPDIR}/lesson$1.txt"; }
+save_output() { cat >"$BATS_TEST_TMPDIR/saving" && mv "$BATS_TEST_TMPDIR/saving" "$(saved_output_of "$1")"; }
+simulated_output() {
+    local printed
+    [[ -f $(saved_output_of "$1") ]] || { printed=$("$BUILD/sim/lesson$1" 2>&1) && save_output "$1" <<<"$printed"; } || return
+    cat "$(saved_output_of "$1")"
+}
+
 # change FILE OLD NEW, where OLD must stand exactly once.
 change() {
     local text

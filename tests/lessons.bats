@@ -10,6 +10,7 @@ load lessons
 lesson() {
     TRACE=$BATS_TEST_TMPDIR/trace.json
     run_lesson -0 timeout 5 env TIMELINE_JSON="$TRACE" "${@:2}" "$BUILD/$BACKEND/lesson$1"
+    [[ $BACKEND == gpu || $# -gt 1 ]] || save_output "$1" <<<"$output"
     says "Lesson $((10#$1)): "
     says 'results: correct'
     says "Next: make check$1"
@@ -285,7 +286,7 @@ beside_a_real_gpu() {
     local table=$BATS_FILE_TMPDIR/ratios folder
     [[ -f $table ]] || for folder in lessons/*/; do
         ! is_simulated_lesson "${folder:8:2}" || continue
-        "$BUILD/sim/lesson${folder:8:2}" >"$BATS_TEST_TMPDIR/simulated" 2>/dev/null
+        simulated_output "${folder:8:2}" >"$BATS_TEST_TMPDIR/simulated"
         grep -q '^conclusion: ' "$BATS_TEST_TMPDIR/simulated" || { echo "$folder reached no conclusion" >&2 && return 1; }
         tools/bench/ratios "$folder/output.txt" "$BATS_TEST_TMPDIR/simulated" | sed "s/^/${folder:8:2} /" >>"$table"
     done
@@ -305,7 +306,7 @@ beside_a_real_gpu() {
 
 @test "a published output that is simulated has the figures that the lesson prints now (tools/publish-lesson renews it)" {
     for number in 19 20; do
-        diff <(sed -n '/^results:/,$p' lessons/$number-*/output.txt) <("$BUILD/sim/lesson$number" | sed -n '/^results:/,$p')
+        diff <(sed -n '/^results:/,$p' lessons/$number-*/output.txt) <(simulated_output $number | sed -n '/^results:/,$p')
     done
 }
 

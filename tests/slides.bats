@@ -12,8 +12,9 @@ setup() {
 slides() { env -C "$COPY" -u BUILD -u BROWSER_PATH make slides BACKEND=sim "$@"; }
 
 need_marp() {
-    timeout 120 npx --yes "$(grep -o '@marp-team/marp-cli@[0-9.]*' tools/slides/build)" --version </dev/null ||
+    [[ -e $BATS_FILE_TMPDIR/has-marp ]] || timeout 120 npx --yes "$(grep -o '@marp-team/marp-cli@[0-9.]*' tools/slides/build)" --version </dev/null ||
         skip 'needs Node.js, and the network to fetch Marp'
+    touch "$BATS_FILE_TMPDIR/has-marp"
 }
 
 has() {
@@ -164,13 +165,21 @@ slides_left_out() {
     says 'slides/00-map.md shows a picture that is missing'
 }
 
+keep_one_deck() { find "$COPY/slides" -name '*.md' ! -name 00-map.md -delete; }
+
+@test "a page of someone else's is not replaced" {
+    need_marp
+    keep_one_deck
+    mkdir -p "$COPY/build/slides"
+    echo mine >"$COPY/build/slides/00-map.html"
+    run -2 slides BROWSER_PATH=
+    says '00-map.html is in the way'
+}
+
 @test "without a browser, each deck is one HTML file that holds its pictures and notes, and can be read from afar" {
     need_marp
     mkdir -p "$COPY/build/slides"
-    echo mine | tee "$COPY/build/slides/00-map.html" >"$COPY/build/slides/03-my-notes.pdf"
-    run -2 slides BROWSER_PATH=
-    says '00-map.html is in the way'
-    rm "$COPY/build/slides/00-map.html"
+    echo mine >"$COPY/build/slides/03-my-notes.pdf"
     run -0 slides BROWSER_PATH=
     says 'There are no PDFs'
     for deck in slides/[0-9][0-9]-*.md; do
@@ -189,7 +198,7 @@ slides_left_out() {
 @test "with a browser there are PDFs too, and a wrong BROWSER_PATH is named" {
     command -v chromium >/dev/null || skip 'needs Chromium'
     need_marp
-    find "$COPY/slides" -name '*.md' ! -name 00-map.md -delete # one deck is enough
+    keep_one_deck
     run -0 slides
     [[ $(head -c 4 "$COPY/build/slides/00-map.pdf") == %PDF ]]
     run -2 slides BROWSER_PATH=no-such-browser

@@ -63,6 +63,18 @@ runs() {
     [[ $(grep -c 'names GPU' <<<"$output") == 2 ]]
 }
 
+@test "plain atomics of two GPUs on the same bytes need an order, and those for the whole system do not" {
+    run -1 "$BATS_FILE_TMPDIR/gpus" atomics
+    [[ $output == gpus.cu:*'kernel count_together on GPU 1'*'on GPU 0'*atomicAdd_system* ]]
+    for way in system in-turn one-gpu; do runs "atomics $way"; done
+}
+
+@test "a handle of cuBLAS's works only on the GPU that it was created on" {
+    run -1 "$BATS_FILE_TMPDIR/gpus" cublas_handle
+    says "gpus.cu:$(grep -n cublasSscal tests/sim/gpus.cu | cut -d: -f1): the simulator cannot run cuBLAS with a handle"
+    runs 'cublas_handle fixed'
+}
+
 @test "each GPU has its own slots, link and memory" { runs own_resources; }
 @test "a peer copy with no access is slower, and takes both GPUs' links" { runs peer_speeds; }
 @test "kernels on two GPUs use their own copies of a variable at the same time" { runs variables_side_by_side; }

@@ -151,8 +151,8 @@ refuses() {
 }
 
 @test "-D takes a list, as nvcc's does, but for commas that are quoted" {
-    echo 'int main() { const int list[] = {LIST}; return ONE + TEN + list[1] + sizeof TEXT; }' >"$scratch/my.cu"
-    tools/sim/simcc -DONE=1,TEN=10 --define-macro 'LIST=0\,20,TEXT="a,b"' "$scratch/my.cu" -o "$scratch/my"
+    echo 'int main() { const int list[] = {LIST}; return A + B + list[1] + sizeof TEXT; }' >"$scratch/my.cu"
+    tools/sim/simcc -DA=1,B=10 --define-macro 'LIST=0\,20,TEXT="a,b"' "$scratch/my.cu" -o "$scratch/my"
     run -35 "$scratch/my"
 }
 

@@ -1,4 +1,5 @@
 // Several GPUs and managed memory: what is reported, and what takes how long. tests/conformance/ has CUDA's own rules.
+#include <cublas_v2.h>
 #include <math.h>
 #include <time.h>
 
@@ -148,6 +149,36 @@ SCENARIO(free_waits_for_a_copy_of_the_other_gpu) {
     use(0);
     CHECK(cudaFree(from));
     finish_all();
+}
+
+// Each GPU also has a count of its own, in the same page, for which a plain atomic is enough.
+__global__ void count_together(int *counts, int gpu, bool is_system_wide) {
+    atomicAdd(&counts[1 + gpu], 1);
+    if (is_system_wide)
+        atomicAdd_system(counts, 1);
+    else
+        atomicAdd(counts, 1);
+}
+
+SCENARIO(atomics) {
+    int *counts = pinned(3);
+    for (int turn = 0; turn < 2; turn++) {
+        const int gpu = has("one-gpu") ? 0 : turn;
+        use(gpu);
+        count_together<<<2, 32, 0, new_stream()>>>(counts, gpu, has("system"));
+        if (has("in-turn")) finish();
+    }
+    finish_all();
+    EXPECT(counts[0] == 128);
+}
+
+SCENARIO(cublas_handle) {
+    const float two = 2;
+    cublasHandle_t handle;
+    use(has("fixed") ? 1 : 0);
+    EXPECT(cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS);
+    EXPECT(cublasSscal(handle, 1, &two, (float *)on_gpu(1), 1) == CUBLAS_STATUS_SUCCESS);
+    finish();
 }
 
 SCENARIO(own_resources) {

@@ -1,6 +1,7 @@
 // Calls of the C and C++ libraries on pinned memory. A download lands on the last byte that each touches, or on the
 // next.
 #include <stdarg.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -81,6 +82,10 @@ static const struct {
     CALL(4, kept = strspn(p, "125")),
     CALL(15, strncat(p, "abc", 2)),
     CALL(6, readv(pipe_with_input(), std::initializer_list<iovec>{{p, 2}, {p + 2, 4}}.begin(), 2)),
+    CALL(16, clock_gettime(CLOCK_MONOTONIC, (timespec *)p)),
+    CALL(16, gettimeofday((timeval *)p, NULL)),
+    CALL(8, time((time_t *)p)),
+    {5, [](char *p) { explicit_bzero(p, 5); }},
     {3, [](char *p) { print_into(p, "%d", 42); }},
 };
 // clang-format on

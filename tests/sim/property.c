@@ -155,7 +155,7 @@ static void run_thread(Thread *thread) {
         for (int i = 0; i < use->count; i++) {
             char *byte = buffers[use->buffer] + use->first + i * use->stride;
             if (use->access == ATOMIC)
-                __sim_atomic_access(byte, 1, run_thread, SIM_ADD);
+                __sim_atomic_access(byte, 1, run_thread, SIM_ADD, false);
             else
                 (use->access == READ ? __tsan_read1 : __tsan_write1)(byte);
         }

@@ -25,7 +25,7 @@ enum cublasStatus_t { SIM_BLAS_STATUSES };
 enum cublasMath_t { CUBLAS_DEFAULT_MATH, CUBLAS_TENSOR_OP_MATH, CUBLAS_PEDANTIC_MATH, CUBLAS_TF32_TENSOR_OP_MATH };
 enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C };
 enum cublasPointerMode_t { CUBLAS_POINTER_MODE_HOST, CUBLAS_POINTER_MODE_DEVICE };
-typedef struct cublasContext { cudaStream_t stream; cublasPointerMode_t mode; double *results; unsigned char turn; } *cublasHandle_t;
+typedef struct cublasContext { cudaStream_t stream; cublasPointerMode_t mode; double *results; int gpu; unsigned char turn; } *cublasHandle_t;
 // clang-format on
 
 namespace sim_blas {
@@ -135,7 +135,11 @@ SIM_UNWATCHED T own_read(const T *where) {
 }
 
 // The library was compiled without --default-stream per-thread, whatever the program was.
-SIM_INLINE cudaStream_t stream_of(cublasHandle_t handle) { return handle->stream ? handle->stream : cudaStreamLegacy; }
+SIM_INLINE cudaStream_t stream_of(cublasHandle_t handle) {
+    if (handle->gpu != __sim_current_gpu())
+        __sim_refuse("cuBLAS with a handle that was created while another GPU was current. Create one for each GPU");
+    return handle->stream ? handle->stream : cudaStreamLegacy;
+}
 
 SIM_INLINE cublasStatus_t status_of(cudaError_t error) {
     return error ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
@@ -210,6 +214,7 @@ SIM_BLAS(D, double)
 
 SIM_INLINE cublasStatus_t cublasCreate(cublasHandle_t *handle) {
     *handle = (cublasHandle_t)calloc(1, sizeof **handle);
+    (*handle)->gpu = __sim_current_gpu();
     return cudaMallocHost(&(*handle)->results, 256 * sizeof(double)) ? CUBLAS_STATUS_ALLOC_FAILED : CUBLAS_STATUS_SUCCESS;
 }
 SIM_INLINE cublasStatus_t cublasDestroy(cublasHandle_t handle) {

@@ -24,19 +24,19 @@ SIM_INLINE void __threadfence_block() {}
 #define SIM_UNWATCHED __attribute__((no_sanitize("thread", "kernel-address"), noinline))
 
 // What an atomic returns shows its place in the order. The translator says where the program does not use that.
-#define SIM_ONE_ATOMIC(name, kind, reads, result, ...)                                   \
+#define SIM_ONE_ATOMIC(name, is_system_wide, kind, reads, result, ...)                   \
     template <bool is_used = true, class T>                                              \
     SIM_UNWATCHED T name(T *address, ##__VA_ARGS__, typename SimSame<T>::Type value) {   \
         __sim_atomic_access(address, sizeof(T), reads ? __builtin_return_address(0) : 0, \
-                            is_used ? SIM_IN_ORDER : kind);                              \
+                            is_used ? SIM_IN_ORDER : kind, is_system_wide);              \
         const T old = *address;                                                          \
         *address = (result);                                                             \
         return old;                                                                      \
     }
-#define SIM_ATOMIC(name, ...)                 \
-    SIM_ONE_ATOMIC(name, __VA_ARGS__)         \
-    SIM_ONE_ATOMIC(name##_block, __VA_ARGS__) \
-    SIM_ONE_ATOMIC(name##_system, __VA_ARGS__)
+#define SIM_ATOMIC(name, ...)                        \
+    SIM_ONE_ATOMIC(name, false, __VA_ARGS__)         \
+    SIM_ONE_ATOMIC(name##_block, false, __VA_ARGS__) \
+    SIM_ONE_ATOMIC(name##_system, true, __VA_ARGS__)
 template <class T>
 struct SimSame {
     typedef T Type;
@@ -110,8 +110,8 @@ SIM_INLINE constexpr auto operator<<(T &&object, const volatile SimShift &&) -> 
 
 // clang-format off
 // Two type parameters, so that std::min and std::max win wherever they apply too. A NaN is ignored.
-template <class A, class B> SIM_INLINE auto min(A a, B b) -> decltype(a + b) { return (b < a) | (a != a) ? b : a; }
-template <class A, class B> SIM_INLINE auto max(A a, B b) -> decltype(a + b) { return (a < b) | (a != a) ? b : a; }
+template <class T, class Other> SIM_INLINE auto min(T a, Other b) -> decltype(a + b) { return (b < a) | (a != a) ? b : a; }
+template <class T, class Other> SIM_INLINE auto max(T a, Other b) -> decltype(a + b) { return (a < b) | (a != a) ? b : a; }
 #define SIM_MIN_AND_MAX(prefix, T) SIM_INLINE T prefix##min(T a, T b) { return min(a, b); } SIM_INLINE T prefix##max(T a, T b) { return max(a, b); }
 SIM_MIN_AND_MAX(u, unsigned) SIM_MIN_AND_MAX(ll, long long) SIM_MIN_AND_MAX(ull, unsigned long long)
 template <class T> SIM_INLINE T __ldg(const T *address) { return *address; }

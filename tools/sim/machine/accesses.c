@@ -124,10 +124,10 @@ void kernel_access(uintptr_t address, size_t bytes, size_t alignment, Access acc
 }
 
 // A kernel with atomics runs on one core, so this needs no lock.
-void note_kind_of_atomic(uintptr_t address, size_t bytes, SimAtomic kind) {
+void note_kind_of_atomic(uintptr_t address, size_t bytes, int kind) {
     const Allocation *allocation = allocation_at(address);
     if (!allocation) return;  // it is in shared memory
     Footprint *footprint = page_of(allocation, address)->footprint;
-    if (!footprint->atomics) footprint->atomics = allocate(SIM_ATOMIC_KINDS, sizeof *footprint->atomics);
+    if (!footprint->atomics) footprint->atomics = allocate(ATOMIC_MASK_KINDS, sizeof *footprint->atomics);
     footprint->atomics[kind][address % PAGE / LINE] |= byte_mask(address, bytes);
 }

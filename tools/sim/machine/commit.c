@@ -6,14 +6,35 @@
 
 #include "machine.h"
 
+static void refuse_other_gpu(void *kernel, Toucher *toucher, Access access, bool is_ordered) {
+    (void)access;
+    const Actor *first = (Actor *)toucher, *second = kernel;
+    if (is_ordered || !first->party.name || first->party.kind != OP_KERNEL || first->gpu == second->gpu) return;
+    if (is_ordered_late(first, second)) return;
+    cannot_simulate(format("kernel %s on GPU %d, whose atomics update the same bytes as those of kernel %s on GPU %d, "
+                           "with no order between the two. A plain atomic holds only within one GPU. Use the form that "
+                           "ends in _system, such as atomicAdd_system",
+                           second->party.name, second->gpu, first->party.name, first->gpu),
+                    second->party.site);
+}
+
+static void commit_kinds_of_atomics(Actor *kernel, const Footprint *footprint) {
+    Touch touches[PAGE_LINES];
+    for (int i = touches_of_masks(footprint->atomics[WITHIN_GPU], UINT64_MAX, touches) - 1; i >= 0; i--) {
+        touches[i].by = &kernel->order;
+        meet_touches(&footprint->page->history, touches[i], ATOMIC, refuse_other_gpu, kernel);
+    }
+    for (SimAtomic kind = 0; request.wants_uses && kind < SIM_ATOMIC_KINDS; kind++)
+        use_atomically(footprint->page, footprint->atomics[kind], kind, kernel);
+}
+
 static void commit(Run *run, const Footprint *footprint, Access access) {
     Touch touches[PAGE_LINES];
     const uint64_t *masks = footprint->masks[access];
     const int count = touches_of_masks(masks, UINT64_MAX, touches);
     touch_page(footprint->allocation, footprint->page, touches, count, access, run->actor);
     if (access != READ) define_bytes(footprint->allocation, footprint->page, masks, NULL);
-    for (SimAtomic kind = 0; access == ATOMIC && footprint->atomics && kind < SIM_ATOMIC_KINDS; kind++)
-        use_atomically(footprint->page, footprint->atomics[kind], kind, run->actor);
+    if (access == ATOMIC && footprint->atomics) commit_kinds_of_atomics(run->actor, footprint);
 
     const MemoryKind memory = footprint->allocation->buffer.kind;
     if (memory != PINNED_MEMORY && memory != REGISTERED_MEMORY) return;

@@ -15,13 +15,16 @@ enum { MAX_ARGUMENT_BYTES = 32 << 10, MAX_SHARED_BYTES = 227 << 10, MAX_WORKERS 
 
 enum { TAINTED = ATOMIC + 1, MASK_KINDS };  // after the kinds of access: the bytes that a tainted thread wrote
 
+// After the kinds of SimAtomic: those of any kind that are atomic only within their own GPU, where there are several.
+enum { WITHIN_GPU = SIM_ATOMIC_KINDS, ATOMIC_MASK_KINDS };
+
 // What the kernel being executed has done to one page.
 typedef struct Footprint {
     Allocation *allocation;
     Page *page;
     Region region;                    // the part of the page that lies in the allocation
     uint64_t *masks[MASK_KINDS];      // a bit for each byte of the page; NULL for none, and ALL_BYTES for all
-    uint64_t (*atomics)[PAGE_LINES];  // the masks again, for each SimAtomic, if request.wants_uses
+    uint64_t (*atomics)[PAGE_LINES];  // the masks again, for each SimAtomic if request.wants_uses, and for WITHIN_GPU
     uint64_t defined_lines;           // a bit for each line that had no unwritten byte when the kernel began
     char *held;                       // the other version of the region
     char *saved;                      // the region as it was when this round began; may be `held`
@@ -281,7 +284,7 @@ void end_drafts(bool is_kept);  // those of all workers. If they are not kept, t
 // ---- accesses.c and commit.c
 
 void kernel_access(uintptr_t address, size_t bytes, size_t alignment, Access access, Site site);
-void note_kind_of_atomic(uintptr_t address, size_t bytes, SimAtomic kind);  // after its access
+void note_kind_of_atomic(uintptr_t address, size_t bytes, int kind);  // after its access
 void commit_footprints(Run *run);
 void show_held_writes(Run *run);
 

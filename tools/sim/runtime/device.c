@@ -109,6 +109,7 @@ CUDA_CALL(cudaDeviceDisablePeerAccess, (int peer), (peer)) {
 }
 
 cudaError_t cudaGetDeviceCount(int *count) { return API(give(count, computer.gpu_count)); }
+int __sim_current_gpu(void) { return CURRENT_GPU; }  // for cuBLAS, to which it is no call of the program's
 cudaError_t cudaGetDevice(int *ordinal) { return API(give(ordinal, CURRENT_GPU)); }
 cudaError_t cudaDriverGetVersion(int *version) { return API(give(version, CUDART_VERSION)); }
 cudaError_t cudaRuntimeGetVersion(int *version) { return API(give(version, CUDART_VERSION)); }

@@ -128,9 +128,11 @@ void __tsan_write_range(void *address, size_t bytes) { see((uintptr_t)address, b
 void __asan_loadN_noabort(void *address, size_t bytes) SAME_AS(__tsan_read_range);
 void __asan_storeN_noabort(void *address, size_t bytes) SAME_AS(__tsan_write_range);
 
-void __sim_atomic_access(const void *address, size_t bytes, const void *site, SimAtomic kind) {
+void __sim_atomic_access(const void *address, size_t bytes, const void *site, SimAtomic kind, int is_system_wide) {
     see((uintptr_t)address, bytes, bytes, ATOMIC, (Site)site);
     if (request.wants_uses && cpu.run) note_kind_of_atomic((uintptr_t)address, bytes, kind);
+    if (computer.gpu_count > 1 && cpu.run && !is_system_wide)
+        note_kind_of_atomic((uintptr_t)address, bytes, WITHIN_GPU);
 }
 
 #define HOOKS(bytes, name, access, other_name)                                                                        \

@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 // A kernel's thread moves at most a float4 in one step.
@@ -244,6 +246,13 @@ REPLACED(void, bzero)(void *to, size_t bytes) {
     memset(to, 0, bytes);
     charge_for_copying(bytes);
 }
+
+REPLACED(void, explicit_bzero)(void *to, size_t bytes) SAME_AS(__sim_bzero);
+
+// time.c defines these three.
+WATCHED(int, clock_gettime, (clockid_t clock, struct timespec *now), (clock, now), WRITES(now, sizeof *now), 0)
+WATCHED(int, gettimeofday, (struct timeval * now, void *zone), (now, zone), WRITES(now, sizeof *now), 0)
+WATCHED(time_t, time, (time_t * now), (now), now ? WRITES(now, sizeof *now) : (void)0, 0)
 
 REPLACED(void, sincosf)(float x, float *sine, float *cosine) {
     WRITES(sine, sizeof *sine);

@@ -11,6 +11,13 @@ setup() {
 
 in_copy() { env -C "$COPY" -u BACKEND -u BUILD -u SIM_BUILD -u NVCC -u ARCH "$@"; }
 
+# Makes the copy one in which lesson 01 has been built for the simulator. The first test that asks does the building.
+start_with_lesson01() {
+    local built=$BATS_FILE_TMPDIR/built
+    [[ -d $built ]] || { in_copy make lesson01 BACKEND=sim && cp -a "$COPY" "$built"; }
+    cp -a "$built/." "$COPY"
+}
+
 @test "with no toolkit, lesson 03 builds for the simulator and says why" {
     run -0 in_copy make lesson03 NVCC=no-such-nvcc
     says 'for the simulator'
@@ -20,7 +27,7 @@ in_copy() { env -C "$COPY" -u BACKEND -u BUILD -u SIM_BUILD -u NVCC -u ARCH "$@"
 }
 
 @test "nothing is rebuilt until a header changes" {
-    in_copy make lesson01 BACKEND=sim
+    start_with_lesson01
     run -0 in_copy make lesson01 BACKEND=sim
     never_says Built
     sed -i 's/results: /outcome: /g' "$COPY/common/measure.h"
@@ -31,6 +38,7 @@ in_copy() { env -C "$COPY" -u BACKEND -u BUILD -u SIM_BUILD -u NVCC -u ARCH "$@"
 
 @test "switching back ends replaces the program, and a toolkit without CUPTI still builds it" {
     command -v "${NVCC:-nvcc}" >/dev/null || skip 'needs nvcc'
+    start_with_lesson01
     for back_end in sim gpu sim; do
         in_copy make lesson01 BACKEND=$back_end NVCC="${NVCC:-nvcc}" ARCH=sm_75 CUPTI_LIB=
         cmp "$COPY/lesson01" "$COPY/build/$back_end/lesson01"
@@ -45,6 +53,7 @@ in_copy() { env -C "$COPY" -u BACKEND -u BUILD -u SIM_BUILD -u NVCC -u ARCH "$@"
 }
 
 @test "./explain and ./simcc work from another folder, and from another Makefile" {
+    start_with_lesson01
     in_copy make explain simcc BACKEND=sim
     cp tests/cases/first_launch.cu "$BATS_TEST_TMPDIR"
     # shellcheck disable=SC2016  # for make

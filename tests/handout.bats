@@ -81,5 +81,5 @@ put() { local file && for file; do mkdir -p "$(dirname "$file")" && echo 'not fo
 
 @test "a level that an instructor added goes in, and notes beside it do not" {
     put playground/levels/99-ours.txt playground/levels/{answers.txt,99-ours.txt~} playground/marks.csv
-    [[ $(tools/handout list | grep -E '99-ours|answers.txt|marks') == playground/levels/99-ours.txt ]]
+    [[ $(tools/handout list | grep -E '99-ours|answers.txt|marks.csv') == playground/levels/99-ours.txt ]]
 }

@@ -139,13 +139,29 @@ with_quicker_registering() {
 }
 
 @test "page faults and a peer copy's order, which a GPU's trace does not show, spoil only the all-clear" {
-    for pair in 's/ cudaMalloc$/ cudaMallocManaged/:Not seen: page faults' '1a hides_peer_order 0 0:Not seen: how a copy'; do
+    for pair in 's/ cudaMalloc$/ cudaMallocManaged/:Not seen: page faults' '1a has_managed_variables 0 0:Not seen: page faults' \
+        '1a hides_peer_order 0 0:Not seen: how a copy'; do
         run -0 edited healthy "${pair%%:*}"
         says "${pair#*:}"
         says 'no all-clear'
         never_says 'Nothing wrong'
         run -0 edited forgotten_stream_arg "${pair%%:*}"
         first_finding_is default-stream
+    done
+}
+
+@test "a __managed__ variable is noticed in a program that nvcc built, and a __device__ one is not" {
+    command -v "$NVCC" >/dev/null || skip 'needs nvcc'
+    cd "$BATS_TEST_TMPDIR"
+    echo 'int has_managed_variables(void); int main(void) { return has_managed_variables() & 1; }' >main.c
+    cc -D_GNU_SOURCE -Wl,--gc-sections -ffunction-sections main.c "$OLDPWD"/tools/{gpu/modules,order/basics}.c -o plain
+    for pair in __device__:0 __managed__:1; do
+        echo "${pair%:*} int shared;" >variable.cu
+        "$NVCC" -c variable.cu
+        # The program gets only the sections' names, so nothing calls CUDA, and no managed memory is made.
+        mapfile -t sections < <(objdump -h variable.o | awk '$2 ~ /nv/ { print "--add-section=" $2 "=variable.cu" }')
+        objcopy "${sections[@]}" plain program
+        run "-${pair#*:}" ./program
     done
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cupti_records.h"
+#include "modules.h"
 #include "names.h"
 
 // Small, because CUPTI clears a buffer inside each thread's first call, which delays that thread's work.
@@ -74,6 +75,7 @@ void trace_collect(void) {
     cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     pthread_mutex_lock(&lock);
     assemble_trace();
+    trace.has_managed_variables = has_managed_variables();
     pthread_mutex_unlock(&lock);
 }
 

@@ -138,7 +138,7 @@ CUPTI_INCLUDE = $(call in_toolkit,extras/CUPTI/include/cupti.h include/cupti.h t
 CUPTI_LIB ?= $(call in_toolkit,$(addsuffix /libcupti.so,extras/CUPTI/lib64 lib64 targets/*/lib lib lib/*-linux-gnu))
 HAS_CUPTI = $(and $(CUPTI_INCLUDE),$(CUPTI_LIB))
 CUPTI_LINK = $(if $(HAS_CUPTI),-L$(CUPTI_LIB) -lcupti -Xlinker -rpath -Xlinker $(CUPTI_LIB))
-GPU_SOURCE = $(if $(HAS_CUPTI),$(wildcard tools/gpu/cupti*.c) tools/gpu/names.c,tools/gpu/no_cupti.c)
+GPU_SOURCE = $(if $(HAS_CUPTI),$(wildcard tools/gpu/cupti*.c) tools/gpu/names.c tools/gpu/modules.c,tools/gpu/no_cupti.c)
 NVCC_BUILD = "$(NVCC)" -O2 -lineinfo -arch=$(ARCH) $(addprefix -Xcompiler ,$(WARNINGS)) $(NVCCFLAGS) -Icommon
 # Dropping unused functions lets a harness do without the judge's questions, which only the simulator answers.
 link_for_gpu = @$(NVCC_BUILD) -Xlinker --gc-sections $< $(filter %.o,$^) $(CUPTI_LINK) $(CUBLAS_LINK) -o $@

@@ -196,6 +196,7 @@ typedef struct {
     long dropped_records;   // that the source lost
     bool mixes_contexts;    // the record does not keep the program's contexts apart, as when one GPU has two
     bool hides_peer_order;  // a copy between two GPUs ordered their work in a way that is not recorded
+    bool has_managed_variables;
     Checked checked;
     bool is_pytorch;  // the program is, so cures are put in its words
 } Trace;

@@ -227,7 +227,7 @@ static void give_verdicts(const Inputs *inputs, Report *report) {
 static bool has_managed_memory(void) {
     for (const TraceCall *call = trace.calls; call < trace.calls + trace.call_count; call++)
         if (call->role == CALL_ALLOCATE && has_trait(call->name, ALLOCATES_MANAGED)) return true;
-    return false;
+    return trace.has_managed_variables;
 }
 
 static Gaps find_gaps(const Model *model, bool was_interrupted) {

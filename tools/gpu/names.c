@@ -31,8 +31,8 @@ const char *kernel_name(const char *mangled) {
 char *append_utf8(char *end, uint32_t character) {
     static const unsigned char first_bits[] = {0, 0xc0, 0xe0, 0xf0};
     if (character > 0x10ffff) character = '?';
-    int more_bytes = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    const int more_bytes = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
     *end++ = (char)(first_bits[more_bytes] | character >> 6 * more_bytes);
-    while (more_bytes--) *end++ = (char)(0x80 | (character >> 6 * more_bytes & 0x3f));
+    for (int left = more_bytes; left > 0; left--) *end++ = (char)(0x80 | (character >> 6 * (left - 1) & 0x3f));
     return end;
 }

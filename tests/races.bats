@@ -166,14 +166,42 @@ has_a_race() {
     says 'finding[race]'
 }
 
-# two_gpus VERDICT STEPS…  The verdict is clear, race or unsure. tests/races/two_gpus.c lists the steps.
-two_gpus() {
+@test "one missing wait is one finding, which names the other operations" {
+    need_toolkit
+    stand_in race scripted two_memsets a
+    [[ $(findings) == race ]]
+    says 'The same order is missing for kernel late in stream 2.'
+    stand_in race scripted two_memsets b
+    [[ $(findings) == $'race\nrace' ]]
+}
+
+@test "a library's race has readable names, and its cure in that library's words" {
+    need_toolkit
+    fill=_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_11FillFunctorIfEESt5arrayIPcLm1EEEEviT0_T1_
+    for pair in "$fill:wait_stream" cupy_add:wait_event '_ZN6cudapy8__main__4fillE:cuda.event()' loop_add_fusion:block_until_ready; do
+        stand_in race scripted named "${pair%:*}" a "${pair%:*}" b
+        says "${pair#*:}"
+        never_says cudaStreamWaitEvent
+    done
+    stand_in race scripted named $fill a $fill b
+    says 'kernel vectorized_elementwise_kernel<FillFunctor> in stream 2'
+    says record_stream
+    stand_in race scripted named _ZN6thrust4fillEv a other b
+    says cudaStreamWaitEvent
+    says 'thrust::cuda::par.on(stream)'
+}
+
+# stand_in VERDICT PROGRAM [ARGUMENTS…]  The verdict is clear, race or unsure.
+stand_in() {
     echo "$*"
-    run -0 "$STAND_IN/two_gpus" "${@:2}"
+    COLUMNS=1000 run -0 "$STAND_IN/$2" "${@:3}"
     if [[ $1 == race ]]; then says 'finding[race]'; else never_says 'finding['; fi
     if [[ $1 == unsure ]]; then says 'no all-clear'; else never_says 'Not checked'; fi
     [[ $1 != clear ]] || says 'No race between'
 }
+
+# two_gpus VERDICT STEPS…  tests/races/two_gpus.c lists the steps.
+two_gpus() { stand_in "$1" two_gpus "${@:2}"; }
 
 @test "each GPU's kernels are checked, and its waits and fences are its own" {
     need_toolkit

@@ -14,9 +14,10 @@
 // A stream is the flag that says whether its work has ended.
 static bool legacy = true, ready[4] = {true, true, true, true}, stuck;
 static long count;
+static Site site;
 
 Site __wrap_site_here(void);
-Site __wrap_site_here(void) { return 0; }
+Site __wrap_site_here(void) { return site; }
 void *stream_for(void *handle) { return handle; }
 const bool *end_of_work_in(void *stream) { return stream; }
 
@@ -96,6 +97,25 @@ static void polling(bool sets_it_itself) {
     tell_rows((Rows){.to = MEMORY, .bytes = 4, .rows = 1}, &ready[1], true);
 }
 
+// Each launch is a kernel's name and then the letter of its stream. All write one word.
+static void named(char **launches) {
+    for (; launches[0] && launches[1]; launches += 2) {
+        kernel = launches[0];
+        launch(&ready[*launches[1] - 'a'], 0, 1, 4);
+    }
+}
+
+// Twice, a memset of a megabyte and then a kernel in another stream that writes a word of it.
+static void two_memsets(const char *second_stream) {
+    tell_rows((Rows){.to = MEMORY, .bytes = 1 << 20, .rows = 1}, &ready[3], true);
+    kernel = "early";
+    launch(&ready[0], 300000, 1, 4);
+    tell_rows((Rows){.to = MEMORY + (1 << 20), .bytes = 1 << 20, .rows = 1}, &ready[3], true);
+    kernel = "late";
+    site++;
+    launch(&ready[*second_stream - 'a'], 1900000, 1, 4);
+}
+
 static void *own_work(void *stream) {
     for (long i = 0; i < count; i++) {
         launch(stream, ((bool *)stream - ready) * 4, 1000, 16);
@@ -119,6 +139,8 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "reused_address")) reused_address();
     if (!strcmp(argv[1], "products")) products(argv[2]);
     if (!strcmp(argv[1], "polling")) polling(argc > 3);
+    if (!strcmp(argv[1], "named")) named(argv + 2);
+    if (!strcmp(argv[1], "two_memsets")) two_memsets(argv[2]);
     if (!strcmp(argv[1], "threads")) threads();
     if (!strcmp(argv[1], "scattered")) launch(ready, 0, count, 1 << 20);
 }

@@ -1,27 +1,107 @@
 // The report of --races on a GPU: the races, and what was not checked. It takes the place of explain.c.
+#include <string.h>
+
 #include "../trace/panel.h"
+#include "../trace/words.h"
 #include "explain.h"
+#include "report/libraries.h"
 
 static const char *some(long count, const char *one, const char *many) {
     return format("%ld %s", count, count == 1 ? one : many);
 }
 
-// Returns whether there is any.
-static bool print_gaps(const Checked *checked) {
-    if (checked->doubts) {
-        Words words = words_for(checked->doubt, NULL);
-        words.cost = checked->doubts > 1 ? format("This is the first of %ld.", checked->doubts) : "";
-        words.cure =
-            checked->doubt->buffer.kind == CONSTANT_VARIABLE
-                ? "This is a race if the kernel does read those bytes. Reads of constant memory cannot be seen here, "
-                  "so that is a guess. ./explain --sim on the source can tell."
-                : "This is a race unless a host function, an atomic or a flag in memory orders the two, which "
-                  "cannot be seen here. ./explain --sim on the source can tell.";
-        print_words(stderr, "note", words);
+static const char *in_words(const Party *party) { return who(party, hides_nothing); }
+static bool read_the_same(const Party *a, const Party *b) { return !strcmp(in_words(a), in_words(b)); }
+
+// ---- A race in the words of the program's library
+
+static const char *cure_with(const RaceCures *cures, const Finding *race, const char *usual) {
+    const Party *first = &race->other;
+    const Party *second = &race->subject;
+    if (!second->name) return cures->for_host ? cures->for_host : usual;
+    if (cures->only_adds) return format("%s\n%s", usual, cures->for_streams);
+    const char *when = trace_site(second->site) ? format(" before %s", trace_site(second->site)) : "";
+    const bool may_be_used_again = second->access == WRITE && cures->for_used_again;
+    return format("Make %s wait for %s%s. %s%s%s See docs/pytorch.md.", stream_name(second->stream),
+                  stream_name(first->stream), when, cures->for_streams, may_be_used_again ? "\n" : "",
+                  may_be_used_again ? cures->for_used_again : "");
+}
+
+// The size and the line of a pool's block say nothing of the array, but the size of a copy does.
+static Words race_in_words(const Finding *race, const RaceCures *cures) {
+    Words words = words_for(race, NULL);
+    if (!cures) return words;
+    words.cure = cure_with(cures, race, words.cure);
+    if (!cures->has_pool || race->buffer.name) return words;
+    const char *size = race->figure ? format(" The copy is of %ld bytes.", race->figure) : "";
+    words.what = format("%.*s\nThe bytes are in %s memory that %s hands out.%s", (int)strcspn(words.what, "\n"),
+                        words.what, race->buffer.kind == DEVICE_MEMORY ? "device" : "host", cures->name, size);
+    return words;
+}
+
+// ---- One mistake, one finding
+
+// One missing wait leaves an operation unordered with several in another stream. Returns that other operation of the
+// later race, or NULL if it is a mistake of its own.
+static const Party *same_mistake(const Finding *race, const Finding *later, const RaceCures *cures) {
+    const bool has_same_streams = !race->subject.name == !later->subject.name &&
+                                  race->subject.stream == later->subject.stream &&
+                                  race->other.stream == later->other.stream;
+    const bool has_same_buffer = race->buffer.site == later->buffer.site && race->buffer.bytes == later->buffer.bytes &&
+                                 race->buffer.name == later->buffer.name;
+    if (!has_same_streams || !(has_same_buffer || (cures && cures->has_pool))) return NULL;
+    if (read_the_same(&race->other, &later->other)) return &later->subject;
+    return read_the_same(&race->subject, &later->subject) ? &later->other : NULL;
+}
+
+static void print_races(const RaceCures *cures) {
+    enum { MOST_NAMED = 3 };
+    bool is_told[MAX_FAULTS] = {0};
+    for (int i = 0; i < trace.fault_count; i++) {
+        if (is_told[i]) continue;
+        Words words = race_in_words(&trace.faults[i], cures);
+        const char *others = "";
+        int count = 0;
+        for (int later = i + 1; later < trace.fault_count; later++) {
+            const Party *party = is_told[later] ? NULL : same_mistake(&trace.faults[i], &trace.faults[later], cures);
+            if (!party) continue;
+            is_told[later] = true;
+            if (count++ < MOST_NAMED) others = format("%s%s%s", others, *others ? "; " : "", in_words(party));
+        }
+        if (count > MOST_NAMED) others = format("%s; and %d more", others, count - MOST_NAMED);
+        if (count) words.what = format("%s\nThe same order is missing for %s.", words.what, others);
+        print_words(stderr, "finding", words);
     }
-    if (checked->missed)
+    if (trace.fault_count == MAX_FAULTS) fputs("Further races are not reported. Fix these first.\n", stderr);
+}
+
+// ---- What was not checked
+
+static void print_doubt(const Checked *checked, const RaceCures *cures) {
+    static const char *const reasons[] = {
+        [UNSEEN_ORDER] =
+            "This is a race unless a host function, an atomic or a flag in memory orders the two, which "
+            "cannot be seen here.",
+        [UNSEEN_CONSTANT] =
+            "This is a race if the kernel does read those bytes. Reads of constant memory cannot be seen here, "
+            "so that is a guess."};
+    Words words = race_in_words(checked->doubt, cures);
+    words.cost = checked->doubts > 1 ? format("This is the first of %ld.", checked->doubts) : "";
+    const bool can_simulate = !cures || cures->only_adds;
+    words.cure = format("%s%s", reasons[checked->reason_for_doubt],
+                        can_simulate ? " ./explain --sim on the source can tell." : "");
+    print_words(stderr, "note", words);
+}
+
+// Returns whether there is any.
+static bool print_gaps(const Checked *checked, const RaceCures *cures) {
+    if (checked->doubts) print_doubt(checked, cures);
+    if (checked->missed) {
+        const Party *first = checked->first_missed;
         print_hanging(stderr, format("Not checked: all or part of %s. The first is %s. docs/races.md lists the causes.",
-                                     some(checked->missed, "operation", "operations"), checked->first_missed));
+                                     some(checked->missed, "operation", "operations"),
+                                     with_line(op_description(first->kind, first->name), first->site, hides_nothing)));
+    }
     const bool is_blind = checked->launches && !checked->has_accesses;
     if (is_blind && !checked->missed)
         print_hanging(stderr, "Not checked: the kernels. None was seen to touch any memory.");
@@ -40,10 +120,11 @@ static bool print_gaps(const Checked *checked) {
 
 Outcome explain_run(const Settings *settings) {
     const Checked *checked = &trace.checked;
+    const RaceCures *cures = find_race_cures();
     (void)settings;
     fputc('\n', stderr);
-    for (int i = 0; i < trace.fault_count; i++) print_finding(stderr, &trace.faults[i]);
-    if (trace.fault_count == MAX_FAULTS) fputs("Further races are not reported. Fix these first.\n", stderr);
+    shorten_kernel_names();
+    print_races(cures);
     if (checked->has_refused_call)
         print_words(
             stderr, "finding",
@@ -60,7 +141,7 @@ Outcome explain_run(const Settings *settings) {
     }
     const char *work = format("%s and %s", some(checked->launches, "launch", "launches"),
                               some(checked->copies, "copy or memset", "copies and memsets"));
-    const bool has_gaps = print_gaps(checked) || !(checked->launches + checked->copies);
+    const bool has_gaps = print_gaps(checked, cures) || !(checked->launches + checked->copies);
     if (!has_races)
         print_hanging(stderr, has_gaps ? format("No race was found in %s, but this is no all-clear.", work)
                                        : format("No race between streams was found in %s.", work));

@@ -37,7 +37,7 @@ HAS_SANITIZER = $(and $(SANITIZER_LIB),$(SANITIZER_INCLUDE),$(DRIVER_STUB),$(CUD
 SANITIZER_LINK = -L$(SANITIZER_LIB) -Wl,-rpath,$(SANITIZER_LIB) -lsanitizer-public -L$(DRIVER_STUB) -lcuda -ldl -pthread
 # A patch cannot take all of a program's flags, -rdc for one.
 HOST_COMPILER_FLAGS = $(filter -ccbin% --compiler-bindir% %-allow-unsupported-compiler,$(subst -ccbin ,-ccbin=,$(subst bindir ,bindir=,$(NVCCFLAGS))))
-RACES_SOURCES := $(TRACE_SOURCES) $(PYTHON_SOURCES) $(wildcard tools/gpu/races/*.c) tools/gpu/names.c $(addprefix tools/explain/,races.c ending.c on_gpu.c)
+RACES_SOURCES := $(TRACE_SOURCES) $(PYTHON_SOURCES) $(wildcard tools/gpu/races/*.c) tools/gpu/names.c $(addprefix tools/explain/,races.c ending.c on_gpu.c report/libraries.c report/kernel_names.c)
 $(GPU)/gpu/races/%.o: C_FLAGS += $(addprefix -isystem ,$(filter-out /usr/include/,$(SANITIZER_INCLUDE)))
 $(GPU)/order/conflicts.o $(GPU)/gpu/races/checker.o $(GPU)/gpu/races/collector.o: C_FLAGS += -O2
 

@@ -82,7 +82,7 @@ typedef struct {
 } Library;
 
 // An operation, or the host.
-typedef struct {
+typedef struct Party {
     const char *name;  // NULL for the host
     OpKind kind;
     int stream;

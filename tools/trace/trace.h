@@ -150,16 +150,46 @@ typedef struct {
     Nanos start, end;
 } TraceRange;
 
+// Why a conflict may be no race: what cannot be seen.
+typedef enum {
+    NO_DOUBT,
+    UNSEEN_ORDER,
+    UNSEEN_CONSTANT,  // whether a kernel reads it
+} Doubt;
+
+typedef struct {
+    const char *name;
+    long launches;
+} KernelCount;
+
+// In the order of their first launches. A name is known by its address.
+typedef struct {
+    KernelCount *all;
+    int count;
+    void *numbers;  // by name, from 1
+} KernelCounts;
+
+static inline void tally_launch(KernelCounts *counts, const char *name) {
+    intptr_t *number = (intptr_t *)slot_in(&counts->numbers, (uintptr_t)name);
+    if (!*number) {
+        APPEND(counts->all, counts->count)->name = name;
+        *number = counts->count;
+    }
+    counts->all[*number - 1].launches++;
+}
+
 // How far a search for races on a GPU got.
 typedef struct {
     long launches, copies;
-    long missed;               // of those, how many were not seen, or only in part
-    long unguarded;            // copies of pinned memory whose host side was not watched
-    long doubts;               // conflicts that something which cannot be seen may have ordered
-    const char *first_missed;  // in words
-    struct Finding *doubt;     // the first
-    int threads;               // that called CUDA
-    bool has_accesses;         // some kernel was seen to touch memory
+    long missed;     // of those, how many were not seen, or only in part
+    long unguarded;  // copies of pinned memory whose host side was not watched
+    long doubts;     // conflicts that something which cannot be seen may have ordered
+    const struct Party *first_missed;
+    struct Finding *doubt;  // the first
+    Doubt reason_for_doubt;
+    KernelCounts kernels;
+    int threads;        // that called CUDA
+    bool has_accesses;  // some kernel was seen to touch memory
     bool has_graphs, has_textures;
     bool has_refused_call;  // a system call failed on the buffer of a queued copy, it seems
     const char *refusal;    // why no kernel could be seen, or NULL

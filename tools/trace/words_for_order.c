@@ -6,17 +6,6 @@ static const char *line_or_name(const Party *party, IsHidden is_hidden) {
     return party->name ? op_description(party->kind, party->name) : "it uses the buffer";
 }
 
-static const char *race_cure_in_pytorch(const Party *first, const Party *second) {
-    if (!second->name)
-        return "A copy with non_blocking=True is not done when it returns. Call synchronize() on its stream, or on an "
-               "event recorded after it, before the CPU uses the tensor. See docs/pytorch.md.";
-    return format("Before the work in %s, call its wait_stream with %s.%s See docs/pytorch.md.",
-                  stream_name(second->stream), stream_name(first->stream),
-                  second->access == WRITE ? " If the two use different tensors, the first was freed and its memory "
-                                            "used again: call record_stream on it, with the stream that still uses it."
-                                          : "");
-}
-
 static const char *race_cure_for_host(const Finding *race, const char *before) {
     const char *stream = stream_name(race->other.stream);
     if (race->buffer.kind == ORDINARY_MEMORY)
@@ -68,7 +57,6 @@ static const char *race_cure(const Finding *race, IsHidden is_hidden) {
     const Party *second = &race->subject;
     const char *after = line_or_name(first, is_hidden);
     const char *before = line_or_name(second, is_hidden);
-    if (trace.is_pytorch) return race_cure_in_pytorch(first, second);
     if (!second->name) return race_cure_for_host(race, before);
     if (second->access == FREE)
         return format(

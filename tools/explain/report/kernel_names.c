@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report.h"
+#include "libraries.h"
 
 // Kernels that only run what their template arguments say.
 #define WRAPPERS                                                                                                  \
@@ -88,26 +88,34 @@ static Name *name_in(void **names, const char *text) {
     return *(Name **)tsearch(copy_of(&(Name){.text = text}, sizeof(Name)), names, by_text);
 }
 
+// A search for races keeps no operations, and counts for itself.
+KernelCounts count_kernels(void) {
+    if (trace.checked.kernels.count) return trace.checked.kernels;
+    KernelCounts counts = {0};
+    for (const TraceOp *op = trace.ops; op < trace.ops + trace.op_count; op++)
+        if (op->kind == OP_KERNEL) tally_launch(&counts, op->name);
+    return counts;
+}
+
 // Kernels that would share a name are numbered, in the order of their first launches.
 static void give_names(const Patterns *patterns) {
-    void *seen = NULL;
     void *full_names = NULL;
     void *short_names = NULL;
-    for (const TraceOp *op = trace.ops; op < trace.ops + trace.op_count; op++) {
-        if (op->kind != OP_KERNEL || value_in(&seen, (uintptr_t)op->name)) continue;
-        const Kernel kernel = {name_in(&full_names, op->name),
-                               name_in(&short_names, readable_name(patterns, op->name))};
-        if (!kernel.full->count) kernel.full->count = ++kernel.shown->count;
-        *slot_in(&seen, (uintptr_t)op->name) = copy_of(&kernel, sizeof kernel);
+    const KernelCounts counts = count_kernels();
+    const KernelCount *launched = counts.all;
+    const int count = counts.count;
+    Kernel *kernels = allocate(count, sizeof *kernels);
+    for (int i = 0; i < count; i++) {
+        kernels[i] = (Kernel){name_in(&full_names, launched[i].name),
+                              name_in(&short_names, readable_name(patterns, launched[i].name))};
+        if (!kernels[i].full->count) kernels[i].full->count = ++kernels[i].shown->count;
     }
-    for (const TraceOp *op = trace.ops; op < trace.ops + trace.op_count; op++) {
-        Kernel *kernel = value_in(&seen, (uintptr_t)op->name);
-        if (!kernel) continue;
-        const Name *shown = kernel->shown;
-        name_kernel(op->name, shown->count > 1 ? format("%s #%d", shown->text, kernel->full->count) : shown->text);
-        *slot_in(&seen, (uintptr_t)op->name) = NULL;
-        free(kernel);
+    for (int i = 0; i < count; i++) {
+        const Name *shown = kernels[i].shown;
+        name_kernel(launched[i].name,
+                    shown->count > 1 ? format("%s #%d", shown->text, kernels[i].full->count) : shown->text);
     }
+    free(kernels);
 }
 
 void shorten_kernel_names(void) {

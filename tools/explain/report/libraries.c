@@ -1,7 +1,7 @@
 // The cures in each library's words, and how a trace shows which library a program is written with.
-#include <regex.h>
+#include "libraries.h"
 
-#include "report.h"
+#include <regex.h>
 
 #define SEE_PAGE " See docs/pytorch.md."
 
@@ -10,6 +10,7 @@ enum { PYTORCH, CUPY, NUMBA, JAX, THRUST, LIBRARIES };
 static const struct {
     const char *kernels;  // a regular expression that its kernels' names match
     Library words;
+    RaceCures races;
 } libraries[LIBRARIES] = {
     [PYTORCH] =
         {"^at::native::",
@@ -28,7 +29,15 @@ static const struct {
                     [SET_UP_ONCE] = "Pin buffers and create streams once, before the loop, and do not call "
                                     "torch.cuda.empty_cache() inside it." SEE_PAGE},
           .for_slow_loader = "Give the DataLoader more workers, with num_workers, or do less work for each sample.",
-          .way_to_order = "wait_stream"}},
+          .way_to_order = "wait_stream"},
+         {.name = "PyTorch",
+          .for_host =
+              "A copy with non_blocking=True is not done when it returns. Call synchronize() on its stream, or on an "
+              "event recorded after it, before the CPU uses the tensor." SEE_PAGE,
+          .for_streams = "Call later.wait_stream(earlier), where the default stream is torch.cuda.default_stream().",
+          .for_used_again = "If the two use different tensors, the first was freed and its memory used again: call "
+                            "record_stream on it, with the stream that still uses it.",
+          .has_pool = true}},
     [CUPY] =
         {"^cupy_",
          {.cures =
@@ -46,7 +55,14 @@ static const struct {
                                     "s.begin_capture() and s.end_capture()." SEE_PAGE,
                [SET_UP_ONCE] = "Make streams and pinned arrays once, before the loop, and do not call a pool's "
                                "free_all_blocks() inside it." SEE_PAGE},
-          .way_to_order = "wait_event"}},
+          .way_to_order = "wait_event"},
+         {.name = "CuPy",
+          .for_host = "A copy of a pinned array is not done when x.set or cupy.asnumpy(blocking=False) returns. Call "
+                      "synchronize() on its stream before you use the host array." SEE_PAGE,
+          .for_streams = "Call later.wait_event(earlier.record()), where the default stream is cupy.cuda.Stream.null.",
+          .for_used_again = "If the two use different arrays, the first was freed and its memory used again: keep a "
+                            "reference to it until the other stream has finished with it.",
+          .has_pool = true}},
     [NUMBA] =
         {"^(cudapy::|_ZN6cudapy)",
          {.cures =
@@ -63,7 +79,12 @@ static const struct {
                    "Give each kernel more to do: use larger arrays, or move the Python loop into the kernel." SEE_PAGE,
                [SET_UP_ONCE] = "Make the arrays once, before the loop, with cuda.device_array and cuda.pinned_array, "
                                "and fill them with copy_to_device." SEE_PAGE},
-          .way_to_order = "a cuda.event(), its record and its wait"}},
+          .way_to_order = "a cuda.event(), its record and its wait"},
+         {.name = "Numba",
+          .for_host = "A copy with stream=s is not done when it returns. Call s.synchronize() before you use the host "
+                      "array." SEE_PAGE,
+          .for_streams = "Make e = cuda.event(), and call e.record(earlier) and then e.wait(later). Or give both the "
+                         "same stream."}},
     [JAX] =
         {"^((loop|input)_[a-z_]*|gemm_)fusion(_dot[a-z_]*)?([_.][0-9]+)*$",
          {.cures = {[PIN_MEMORY] = "Keep the arrays on the GPU between steps. Send the next batch early with "
@@ -73,7 +94,15 @@ static const struct {
                     [SPLIT_STREAM] = "JAX chooses the streams itself. Send the next batch early with jax.device_put, "
                                      "and join independent calls with jax.vmap." SEE_PAGE,
                     [MERGE_OPERATIONS] =
-                        "Put the whole step under jax.jit, and a loop of steps in jax.lax.scan." SEE_PAGE}}},
+                        "Put the whole step under jax.jit, and a loop of steps in jax.lax.scan." SEE_PAGE}},
+         {.name = "JAX",
+          .for_host =
+              "JAX may still be reading a NumPy array after jax.device_put returns. Call block_until_ready() on "
+              "the result before you change the array." SEE_PAGE,
+          .for_streams =
+              "JAX orders its own work, so look at what it shares with other code. Call block_until_ready() "
+              "on an array before you hand it over, and let a foreign call use the stream that JAX gives it.",
+          .has_pool = true}},
     [THRUST] =
         {"thrust::",
          {.cures =
@@ -85,35 +114,43 @@ static const struct {
                [SET_UP_ONCE] =
                    "If Thrust made this call: thrust::sort and others allocate temporary storage each time, and so "
                    "does each new device_vector. Keep the vectors, and call CUB with storage that you keep."},
-          .only_adds = true}},
+          .only_adds = true},
+         {.name = "Thrust",
+          .only_adds = true,
+          .for_streams = "A Thrust algorithm runs in the default stream unless its first argument names another, as "
+                         "thrust::cuda::par.on(stream) does. With par_nosync it may return before it is done."}},
 };
 
-static int count_launches(const char *kernels) {
-    enum { UNKNOWN, OTHER, MATCHES };
+static long launches_of(int library, const KernelCounts *kernels) {
     regex_t pattern;
-    if (regcomp(&pattern, kernels, REG_EXTENDED | REG_NOSUB)) return 0;
-    void *answers = NULL;
-    int count = 0;
-    for (const TraceOp *op = trace.ops; op < trace.ops + trace.op_count; op++) {
-        if (op->kind != OP_KERNEL) continue;
-        intptr_t *answer = (intptr_t *)slot_in(&answers, (uintptr_t)op->name);
-        if (*answer == UNKNOWN) *answer = regexec(&pattern, op->name, 0, NULL, 0) ? OTHER : MATCHES;
-        count += *answer == MATCHES;
-    }
+    if (regcomp(&pattern, libraries[library].kernels, REG_EXTENDED | REG_NOSUB)) return 0;
+    long launches = 0;
+    for (const KernelCount *kernel = kernels->all; kernel < kernels->all + kernels->count; kernel++)
+        if (!regexec(&pattern, kernel->name, 0, NULL, 0)) launches += kernel->launches;
     regfree(&pattern);
-    return count;
+    return launches;
 }
 
 // A program may load several, so the one with the most launches is chosen. The others use Thrust inside.
-const Library *find_library(void) {
+static int library_of_run(void) {
+    const KernelCounts kernels = count_kernels();
     int chosen = trace.is_pytorch ? PYTORCH : NONE;
-    int most = 0;
+    long most = 0;
     for (int library = 0; library < THRUST; library++) {
-        const int launches = count_launches(libraries[library].kernels);
+        const long launches = launches_of(library, &kernels);
         if (launches <= most) continue;
         most = launches;
         chosen = library;
     }
-    if (chosen == NONE && count_launches(libraries[THRUST].kernels)) chosen = THRUST;
-    return chosen == NONE ? NULL : &libraries[chosen].words;
+    return chosen == NONE && launches_of(THRUST, &kernels) ? THRUST : chosen;
+}
+
+const Library *find_library(void) {
+    const int library = library_of_run();
+    return library == NONE ? NULL : &libraries[library].words;
+}
+
+const RaceCures *find_race_cures(void) {
+    const int library = library_of_run();
+    return library == NONE ? NULL : &libraries[library].races;
 }

@@ -4,6 +4,7 @@
 #include "../../trace/json.h"
 #include "../../trace/panel.h"
 #include "../trials/trials.h"
+#include "libraries.h"
 
 // What a chapter concludes when it has no finding.
 typedef enum {
@@ -169,11 +170,6 @@ Panel picture_of_steps(const Steady *steady);
 // From their first work to the start of the next step, or to the end of their own work if that is later.
 Span span_of_steps(Ops steps, Span (*span_of)(const void *context, int op), const void *context);
 void crop_bars(Panel *panel, Span span);
-
-// ---- libraries.c and kernel_names.c
-
-const Library *find_library(void);
-void shorten_kernel_names(void);  // for op_description
 
 // ---- words.c and json.c
 

@@ -87,6 +87,7 @@ static void meet(void *context, Toucher *toucher, Access access, bool is_ordered
                       .subject = doing(second, check->access),
                       .other = doing(first, access),
                       .buffer = place ? place->buffer : (Buffer){0},
+                      .figure = (long)(first->copied ? first->copied : second->copied),
                       .across_threads = !pthread_equal(first->thread, second->thread)};
 }
 
@@ -164,8 +165,7 @@ static void check_use(Use *use) {
     }
     for (int i = 0; i < use->area_count; i++) check_area(&check, use->areas[i]);
     for (const PageTouch *at = use->touches; at < use->touches + use->touch_count; at++) check_by_buffer(&check, at);
-    if (use->is_missed && !trace.checked.missed)
-        trace.checked.first_missed = op_description(use->party.kind, use->party.name);
+    if (use->is_missed && !trace.checked.missed) trace.checked.first_missed = copy_of(&use->party, sizeof use->party);
     trace.checked.missed += use->is_missed;
     trace.checked.has_accesses |= use->touch_count > 0;
     free(use->areas);
@@ -179,7 +179,11 @@ static void check_use(Use *use) {
         checker.reported[checker.reported_count++ % REMEMBERED] = check.pair;
     }
     if (check.doubt.other.issued) {
-        if (!trace.checked.doubts) trace.checked.doubt = copy_of(&check.doubt, sizeof(Finding));
+        if (!trace.checked.doubts) {
+            trace.checked.doubt = copy_of(&check.doubt, sizeof(Finding));
+            trace.checked.reason_for_doubt =
+                check.doubt.buffer.kind == CONSTANT_VARIABLE ? UNSEEN_CONSTANT : UNSEEN_ORDER;
+        }
         trace.checked.doubts++;
     }
 }

@@ -62,6 +62,7 @@ typedef struct Use {
     Area *areas;
     PageTouch *touches;  // a kernel's
     Product *product;    // if it is one
+    size_t copied;       // bytes, if it is a copy
     int area_count, touch_count;
     int holds;         // by whoever may still add to it
     bool hides_order;  // from here on, the program has order that cannot be seen

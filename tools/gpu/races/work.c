@@ -18,6 +18,8 @@ void take_table_for(CUcontext context, bool may_wait) {
     if (has_patches) call.table = take_table(context, may_wait);
 }
 
+static const char *name_of(const char *mangled) { return kernel_name(mangled ? mangled : "kernel"); }
+
 // A kernel runs in its stream's context, which need not be the thread's. What was prepared is then of no use.
 static void begin_launch(CUcontext context, Sanitizer_StreamHandle stream, OpKind kind, const char *name) {
     if (context != call.table_context) {
@@ -29,7 +31,7 @@ static void begin_launch(CUcontext context, Sanitizer_StreamHandle stream, OpKin
     if (!call.table) take_table_for(context, false);
     call.stream = stream;
     pthread_mutex_lock(&races_lock);
-    call.launch = add_operation(stream, kind, kind == OP_KERNEL ? kernel_name(name ? name : "kernel") : name);
+    call.launch = add_operation(stream, kind, kind == OP_KERNEL ? name_of(name) : name);
     call.launch->is_missed = !call.table;
     trace.checked.launches++;
     pthread_mutex_unlock(&races_lock);
@@ -43,6 +45,7 @@ void begin_kernel(const Sanitizer_LaunchData *kernel) {
         !sanitizerSetLaunchCallbackData(kernel->hLaunch, kernel->function, call.stream, table) && table;
     pthread_mutex_lock(&races_lock);
     call.launch->is_missed |= !will_be_seen(kernel) || !has_table;
+    tally_launch(&trace.checked.kernels, name_of(kernel->functionName));
     add_constants(call.launch, kernel->module);
     pthread_mutex_unlock(&races_lock);
 }
@@ -115,6 +118,7 @@ void take_copy(const Sanitizer_MemcpyData *copy) {
     if (waits && !lands_late) cover_stream(&call, copy->hApiStream);
     call.waits |= waits;
     call.awaits_copy = false;
+    if (!call.in_graph) use->copied = copy->size;
     const bool is_seen = copy->depth <= 1 && copy->srcAddress && copy->dstAddress;  // not 3-D, nor a CUDA array
     const bool may_be_pinned = (from_pageable || to_pageable) && has_lost_pinned_buffers && uses_several_gpus();
     use->is_missed |= !is_seen || may_be_pinned;
@@ -203,7 +207,8 @@ static void take_node(const Sanitizer_GraphNodeLaunchData *node) {
 static void take_executable(const Sanitizer_GraphExecData *made) {
     clear_event(made->graphExec);
     if (!made->containsDeviceGraphLaunches) return;
-    if (!trace.checked.missed) trace.checked.first_missed = "a graph that a kernel launches";
+    static const Party graph = {.name = "graph that a kernel launches", .kind = OP_MARKER};
+    if (!trace.checked.missed) trace.checked.first_missed = &graph;
     trace.checked.missed++;
 }
 

@@ -178,7 +178,8 @@ has_a_race() {
 @test "a library's race has readable names, and its cure in that library's words" {
     need_toolkit
     fill=_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_11FillFunctorIfEESt5arrayIPcLm1EEEEviT0_T1_
-    for pair in "$fill:wait_stream" cupy_add:wait_event '_ZN6cudapy8__main__4fillE:cuda.event()' loop_add_fusion:block_until_ready; do
+    for pair in "$fill:wait_stream" cupy_add:wait_event {_ZN6cudapy8__main__4fillE,_ZN8__main__4fillB2v2B4cw51Ex}':cuda.event()' \
+        loop_add_fusion:block_until_ready; do
         stand_in race scripted named "${pair%:*}" a "${pair%:*}" b
         says "${pair#*:}"
         never_says cudaStreamWaitEvent

@@ -64,7 +64,7 @@ static const struct {
                             "reference to it until the other stream has finished with it.",
           .has_pool = true}},
     [NUMBA] =
-        {"^(cudapy::|_ZN6cudapy)",
+        {"^(cudapy::|_ZN6cudapy)|\\[abi:v[0-9]+]\\[abi:",  // numba-cuda has only the two tags
          {.cures =
               {[PIN_MEMORY] = "Make the host arrays once, with cuda.pinned_array. Give stream=s to copy_to_device and "
                               "copy_to_host, and call s.synchronize() before you touch them." SEE_PAGE,

@@ -94,6 +94,10 @@ has_a_race() {
     for scene in disjoint strided halo atomics_on_both_sides 'large_grid out 300007 0'; do is_clean "sim/races $scene" 'No race between'; done
     for scene in one_element_in_common halo_not_yet_uploaded atomic_against_plain both_increment device_variable \
         'struct_of_3_bytes input' 'large_grid out 300006 0'; do has_a_race "sim/races $scene"; done
+    for offset in 0 16; do
+        is_clean "races/scenes widths ordered $offset" 'No race between'
+        has_a_race "races/scenes widths racy $offset" 'Seen 5 times'
+    done
     is_clean 'races/scenes rows' 'No race between'
     has_a_race 'races/scenes rows racy'
 }
@@ -166,6 +170,20 @@ has_a_race() {
     says 'finding[race]'
 }
 
+@test "a flag that both kernels use strongly may order them" {
+    need_toolkit
+    stand_in unsure scripted flag store,load
+    says 'note[race]'
+    for strong in store load neither; do stand_in race scripted flag $strong; done
+}
+
+@test "on a GPU, a volatile flag does so if the toolkit marks it" {
+    need_gpu
+    grep -qs FLAG_SCOPE_GPU "$(tools/gpu/cuda-root "$NVCC")"/{compute-sanitizer/,}include/sanitizer_patching.h ||
+        skip 'needs CUDA 13.2 or later'
+    is_clean 'races/scenes hand_over_by_flag' 'note[race]' 'no all-clear'
+}
+
 @test "one missing wait is one finding, which names the other operations" {
     need_toolkit
     stand_in race scripted two_memsets a
@@ -190,6 +208,12 @@ has_a_race() {
     stand_in race scripted named _ZN6thrust4fillEv a other b
     says cudaStreamWaitEvent
     says 'thrust::cuda::par.on(stream)'
+}
+
+@test "a launch with more ragged pages than one summary holds is seen exactly" {
+    need_toolkit
+    stand_in race scripted ragged 40000 0
+    stand_in clear scripted ragged 40000 1
 }
 
 # stand_in VERDICT PROGRAM [ARGUMENTS…]  The verdict is clear, race or unsure.
@@ -301,7 +325,7 @@ END
 }
 
 build_guarded() { # COMPILER [FLAGS…]
-    echo 'typedef void *CUcontext; typedef int CUdevice;' >"$BATS_TEST_TMPDIR/cuda.h"
+    echo 'typedef void *CUcontext, *CUstream, *CUfunction; typedef int CUdevice, CUresult;' >"$BATS_TEST_TMPDIR/cuda.h"
     for source in tests/races/guarded.c tools/gpu/races/{guards,faults,buffers}.c tools/order/{basics,clocks}.c; do
         "$@" -x c -std=c11 -D_GNU_SOURCE -Itools -I"$BATS_TEST_TMPDIR" -c "$source" -o "$BATS_TEST_TMPDIR/${source##*/}.o"
     done
@@ -335,7 +359,7 @@ build_guarded() { # COMPILER [FLAGS…]
     says 'No race between streams was found in 1200 launches'
     run -0 "$STAND_IN/scripted" scattered 4000
     says 'No race between'
-    run -0 "$STAND_IN/scripted" scattered 9000
+    run -0 "$STAND_IN/scripted" scattered 25000
     says 'Not checked: all or part of 1 operation.'
 }
 

@@ -7,11 +7,11 @@ WRAPPED = $(shell sed -n 's/^LISTEN.[^,]*, \([A-Za-z_]*\).*/--wrap=\1/p' tests/r
 
 $(patsubst %,$(GPU)/stand-in/%.o,driver scripted two_gpus cupti_fed player recorder): $(GPU)/stand-in/%.o: tests/races/%.c $(wildcard tests/races/*.h) $(TOOL_HEADERS) $(GPU)/settings
 	@mkdir -p $(@D)
-	@$(CXX) $(C_FLAGS) $(addprefix -isystem ,$(filter-out /usr/include/,$(CUDA_INCLUDE) $(SANITIZER_INCLUDE) $(CUPTI_INCLUDE))) -c $< -o $@
+	@$(CXX) $(C_FLAGS) $(SANITIZER_FEATURES) $(addprefix -isystem ,$(filter-out /usr/include/,$(CUDA_INCLUDE) $(SANITIZER_INCLUDE) $(CUPTI_INCLUDE))) -c $< -o $@
 
-$(GPU)/stand-in/patch.o: tools/gpu/races/patch.cu tools/gpu/races/table.h tests/races/on_the_cpu.h $(GPU)/settings
+$(patsubst %,$(GPU)/stand-in/%.o,patch summary): $(GPU)/stand-in/%.o: tools/gpu/races/%.cu tools/gpu/races/table.h tests/races/on_the_cpu.h $(GPU)/settings
 	@mkdir -p $(@D)
-	@$(CXX) -x c++ -O2 $(WARNINGS) -include tests/races/on_the_cpu.h -I$(CUDA_INCLUDE) -I$(SANITIZER_INCLUDE) -c $< -o $@
+	@$(CXX) -x c++ -O2 $(WARNINGS) -Wno-unknown-pragmas $(SANITIZER_FEATURES) -include tests/races/on_the_cpu.h -I$(CUDA_INCLUDE) -I$(SANITIZER_INCLUDE) -c $< -o $@
 
 # It has a trace of its own, which the simulator must not see.
 $(GPU)/stand-in/races.o: $(call objects,$(GPU),$(RACES_SOURCES))
@@ -31,13 +31,13 @@ $(RACE_FIXTURES:%=$(STAND_IN)/%): %: %.o
 $(CASES:%=$(STAND_IN)/cases/%): $(STAND_IN)/%: $(SIM)/%.o
 $(LESSONS:%=$(STAND_IN)/%): $(STAND_IN)/%: $(SIM)/%.o $(SIM)/trace/timeline.o
 # The program's own objects must come first, as in simcc.
-STAND_IN_PARTS := $(SIM_OBJECTS) $(SIM)/from_simulator.o $(addprefix $(GPU)/stand-in/,driver.o patch.o races.o)
+STAND_IN_PARTS := $(SIM_OBJECTS) $(SIM)/from_simulator.o $(addprefix $(GPU)/stand-in/,driver.o patch.o summary.o races.o)
 $(ON_STAND_IN): $(STAND_IN_PARTS)
 	@mkdir -p $(@D)
 	@$(CXX) -no-pie $(filter-out $(STAND_IN_PARTS),$^) $(STAND_IN_PARTS) $(addprefix -Xlinker ,$(WRAPPED)) \
 		$(if $(filter lesson%,$(@F)),-Xlinker --defsym=__sim_sizes_work_by_time=main) -lm -ldl -pthread -o $@
 
-$(addprefix $(STAND_IN)/,scripted two_gpus player): $(STAND_IN)/%: $(addprefix $(GPU)/stand-in/,%.o driver.o patch.o races.o) $(GPU)/order/basics.o
+$(addprefix $(STAND_IN)/,scripted two_gpus player): $(STAND_IN)/%: $(addprefix $(GPU)/stand-in/,%.o driver.o patch.o summary.o races.o) $(GPU)/order/basics.o
 	@mkdir -p $(@D)
 	@$(CXX) $^ -ldl -pthread -o $@
 

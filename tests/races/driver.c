@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "gpu/races/table.h"
 #include "order/basics.h"
 #include "stand_in.h"
 
@@ -23,6 +24,9 @@ int InitializeInjection(void);
 bool __wrap_passes_through(uintptr_t site, const char *libraries);
 int __wrap_mprotect(void *start, size_t bytes, int allows);
 SanitizerPatchResult on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t flags, const void *used);
+void summarise(Table *table, Tickets ended, Summary *summary);
+
+_Thread_local struct { unsigned x, y, z; } stand_in_block;
 
 static Sanitizer_CallbackFunc subscriber;
 static _Thread_local void *launch_data;
@@ -168,6 +172,12 @@ void tell_access(void *data, uintptr_t address, bool reads, bool writes) {
               reads * SANITIZER_MEMORY_DEVICE_FLAG_READ | writes * SANITIZER_MEMORY_DEVICE_FLAG_WRITE, NULL);
 }
 
+void tell_strong_access(void *data, uintptr_t address, bool writes) {
+    enum { SCOPE_GPU = 0x40 };  // see on_the_cpu.h
+    on_access(data, 0, (void *)address, 1,
+              SCOPE_GPU | (writes ? SANITIZER_MEMORY_DEVICE_FLAG_WRITE : SANITIZER_MEMORY_DEVICE_FLAG_READ), NULL);
+}
+
 // ---- Page protections, as a list of the changes that still count
 
 static struct Change {
@@ -200,7 +210,7 @@ static struct {
     void *place;
     const bool *is_due;
     int gpu;
-} marks[16];
+} marks[GPUS * TICKETS];
 static pthread_mutex_t marks_lock = PTHREAD_MUTEX_INITIALIZER;
 
 SanitizerResult sanitizerSubscribe(Sanitizer_SubscriberHandle *handle, Sanitizer_CallbackFunc callback, void *data) {
@@ -238,7 +248,8 @@ SanitizerResult sanitizerGetStreamHandle(CUcontext context, CUstream stream, San
 
 SanitizerResult sanitizerSetLaunchCallbackData(Sanitizer_LaunchHandle launch, CUfunction kernel,
                                                Sanitizer_StreamHandle stream, const void *data) {
-    if (data && owner_of(stream) && owner_of(data) != owner_of(stream)) abort();  // a kernel cannot reach that table
+    const void *table = (const void *)((uintptr_t)data & -TABLE_ALIGNMENT);
+    if (data && owner_of(stream) && owner_of(table) != owner_of(stream)) abort();  // a kernel cannot reach that table
     launch_data = (void *)data;
     return UNLESS_REFUSED;
 }
@@ -257,8 +268,19 @@ SanitizerResult sanitizerMemset(void *place, int value, size_t bytes, Sanitizer_
 
 CUresult cuCtxSetCurrent(CUcontext context) { return tools_context = context, CUDA_SUCCESS; }
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) { return CUDA_SUCCESS; }
-CUresult cuStreamCreate(CUstream *stream, unsigned flags) { return CUDA_SUCCESS; }
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) { return CUDA_SUCCESS; }
+CUresult cuModuleLoad(CUmodule *module, const char *path) { return CUDA_SUCCESS; }
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) { return CUDA_SUCCESS; }
 CUresult cuStreamSynchronize(CUstream stream) { return CUDA_SUCCESS; }
+
+// The tool launches only one kernel.
+CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z, unsigned threads,
+                        unsigned threads_y, unsigned threads_z, unsigned shared_bytes, CUstream stream,
+                        void **arguments, void **extra) {
+    for (stand_in_block.x = 0; stand_in_block.x < blocks; stand_in_block.x++)
+        summarise(*(Table **)arguments[0], *(Tickets *)arguments[1], *(Summary **)arguments[2]);
+    return CUDA_SUCCESS;
+}
 
 // Every kernel takes one pointer.
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size) {
@@ -268,7 +290,7 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, s
 CUresult cuMemAllocHost(void **memory, size_t bytes) { return *memory = allocate(1, bytes), CUDA_SUCCESS; }
 
 CUresult cuMemAlloc(CUdeviceptr *memory, size_t bytes) {
-    *memory = (CUdeviceptr)allocate(1, bytes);
+    *memory = ((CUdeviceptr)allocate(1, bytes + TABLE_ALIGNMENT) + TABLE_ALIGNMENT - 1) & -TABLE_ALIGNMENT;
     set_owner((void *)*memory, tools_context);
     const bool is_first_context = tools_context == CONTEXT_OF(0);
     return is_refused("cuMemAlloc") || (!is_first_context && is_refused("later tables")) ? CUDA_ERROR_OUT_OF_MEMORY

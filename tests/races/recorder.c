@@ -67,7 +67,8 @@ void __wrap_let_go(Use *use) {
     size_t size;
     FILE *lines = use->touches && !touches ? open_memstream(&touches, &size) : NULL;
     for (const PageTouch *at = use->touches; lines && at < use->touches + use->touch_count; at++)
-        fprintf(lines, "%d %d %lx %lx %lx\n", TOUCH, at->access, at->page, at->touch.lines, at->touch.bytes);
+        for (uintptr_t page = at->page; page < end_of_run(at); page += PAGE)
+            fprintf(lines, "%d %d %lx %lx %lx\n", TOUCH, at->access, page, at->touch.lines, at->touch.bytes);
     if (lines) fclose(lines);
     __real_let_go(use);
 }

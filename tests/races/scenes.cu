@@ -64,6 +64,32 @@ SCENARIO(hand_over_by_atomic) {
     finish();
 }
 
+template <class Word>
+__global__ void clear(Word *out) {
+    out[threadIdx.x] = Word{};
+}
+
+// The memsets are of the bytes on either side of the kernel's. A race is on its very last byte.
+template <class Word>
+static void clear_between_memsets(int offset) {
+    enum { MARGIN = 256 };
+    char *start = on_device<char>(COUNT * sizeof(Word) + 2 * MARGIN) + MARGIN + offset;
+    clear<<<1, COUNT, 0, a>>>((Word *)(void *)start);
+    CHECK(cudaMemsetAsync(start - 1, 1, 1, b));
+    CHECK(cudaMemsetAsync(start + COUNT * sizeof(Word) - is_racy(), 1, 1, b));
+    finish();
+}
+
+// A warp whose threads together fill whole lines is noted in another way than one that does not.
+SCENARIO(widths) {
+    const int offset = atoi(arguments[1]);
+    clear_between_memsets<char>(offset);
+    clear_between_memsets<short>(offset);
+    clear_between_memsets<int>(offset);
+    clear_between_memsets<double>(offset);
+    clear_between_memsets<int4>(offset);
+}
+
 SCENARIO(free_waits_for_its_own_users) {
     int *host = pinned(COUNT), *used = on_device(COUNT), *other = on_device(COUNT);
     CHECK(cudaMemcpyAsync(host, used, BYTES, cudaMemcpyDeviceToHost, a));
@@ -189,6 +215,27 @@ SCENARIO(long_run) {
 __global__ void wait_for(volatile int *flag, int *out) {
     while (!*flag) continue;
     *out = 1;
+}
+
+__global__ void raise_flag(int *data, volatile int *flag) {
+    *data = 7;
+    __threadfence();
+    *flag = 1;
+}
+
+__global__ void take_if_raised(const int *data, volatile int *flag, int *out) {
+    if (!*flag) return;
+    __threadfence();
+    *out = *data;
+}
+
+// The reader does not have to wait, so only a toolkit that marks strong accesses shows the flag.
+SCENARIO(hand_over_by_flag) {
+    int *cells = on_device(3);
+    raise_flag<<<1, 1, 0, a>>>(cells, cells + 1);
+    usleep(100000);
+    take_if_raised<<<1, 1, 0, b>>>(cells, cells + 1, cells + 2);
+    finish();
 }
 
 __constant__ int factor;

@@ -97,6 +97,21 @@ static void polling(bool sets_it_itself) {
     tell_rows((Rows){.to = MEMORY, .bytes = 4, .rows = 1}, &ready[1], true);
 }
 
+// One kernel writes a word and then a flag, and another reads both. Each of the two may use the flag plainly.
+static void flag(const char *strong_ones) {
+    for (int writes = 1; writes >= 0; writes--) {
+        tell_call("cuLaunchKernel", (void *[8]){0}, NULL);
+        void *data = tell_kernel(writes ? "produce" : "consume", &ready[writes]);
+        tell_access(data, MEMORY, !writes, writes);
+        if (strstr(strong_ones, writes ? "store" : "load"))
+            tell_strong_access(data, MEMORY + 8, writes);
+        else
+            tell_access(data, MEMORY + 8, !writes, writes);
+        tell_kernel_end();
+        tell_call("cuLaunchKernel", (void *[8]){0}, &(int){0});
+    }
+}
+
 // Each launch is a kernel's name and then the letter of its stream. All write one word.
 static void named(char **launches) {
     for (; launches[0] && launches[1]; launches += 2) {
@@ -114,6 +129,12 @@ static void two_memsets(const char *second_stream) {
     kernel = "late";
     site++;
     launch(&ready[*second_stream - 'a'], 1900000, 1, 4);
+}
+
+// A kernel touches more pages in part than one summary holds. A memset then takes one byte of the last.
+static void ragged(size_t offset) {
+    launch(&ready[0], 0, count, 4096);
+    tell_rows((Rows){.to = MEMORY + (count - 1) * 4096 + offset, .bytes = 1, .rows = 1}, &ready[1], true);
 }
 
 static void *own_work(void *stream) {
@@ -139,8 +160,10 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "reused_address")) reused_address();
     if (!strcmp(argv[1], "products")) products(argv[2]);
     if (!strcmp(argv[1], "polling")) polling(argc > 3);
+    if (!strcmp(argv[1], "flag")) flag(argv[2]);
     if (!strcmp(argv[1], "named")) named(argv + 2);
     if (!strcmp(argv[1], "two_memsets")) two_memsets(argv[2]);
+    if (!strcmp(argv[1], "ragged")) ragged(atol(argv[3]));
     if (!strcmp(argv[1], "threads")) threads();
     if (!strcmp(argv[1], "scattered")) launch(ready, 0, count, 1 << 20);
 }

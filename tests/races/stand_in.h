@@ -34,6 +34,7 @@ void tell_kernel_end(void);
 void tell_host_node(void);
 void tell_graph(void *graph, void *stream, bool begins);
 void tell_access(void *data, uintptr_t address, bool reads, bool writes);  // of one byte
+void tell_strong_access(void *data, uintptr_t address, bool writes);
 
 // The GPU is not stopped by the host's page protections.
 void lift_guards(bool are_lifted);

@@ -5,7 +5,10 @@
 
 pthread_mutex_t races_lock = PTHREAD_MUTEX_INITIALIZER;
 
-enum { CHUNK_PAGES = CHUNK / PAGE, REMEMBERED = 16 };
+enum { REMEMBERED = 16 };
+
+// A kernel has few flags. One with more strong touches than this uses them to bypass a cache.
+enum { MOST_FLAGS = 64 };
 
 // Enough of a race to tell which others its cure would end too.
 typedef struct {
@@ -15,9 +18,7 @@ typedef struct {
 
 static struct {
     Use *oldest, *newest, *unchecked;  // in one list
-    void *buffers, *chunks_by_number;
-    History **chunks;
-    int chunk_count;
+    void *buffers;
     Clock freed;    // the work that a free has waited for
     Clock doubted;  // the work that may have been waited for, in a way that cannot be seen
     bool doubts_all;
@@ -25,29 +26,18 @@ static struct {
     unsigned reported_count;
 } checker;
 
+typedef struct {
+    Finding finding;
+    Pair pair;
+    Doubt doubt;
+} Conflict;
+
 // The check of one use. It gets one finding: that whose cure covers most, since its other operation is the latest.
 typedef struct {
     Use *use;
-    uintptr_t address;
-    Access access;
-    Finding race, doubt;
-    Pair pair;  // of the race
+    const PageTouch *at;
+    Conflict race, doubt;
 } Check;
-
-static History *history_of(uintptr_t address) {
-    static uintptr_t last_number;
-    static History *last;
-    if (!last || last_number != address / CHUNK) {
-        last_number = address / CHUNK;
-        History **chunk = (History **)slot_in(&checker.chunks_by_number, last_number);
-        if (!*chunk) {
-            *chunk = allocate(CHUNK_PAGES, sizeof **chunk);
-            *APPEND(checker.chunks, checker.chunk_count) = *chunk;
-        }
-        last = *chunk;
-    }
-    return &last[address % CHUNK / PAGE];
-}
 
 static Party doing(const Use *use, Access access) {
     Party party = use->party;
@@ -64,31 +54,62 @@ static bool is_echo(Pair pair, Clock known) {
     return false;
 }
 
-// Kernels that update the same atomic, or of which one polls, may be handing data over. Their fences cannot be seen.
-static void meet_in_hand_over(void *second, Toucher *first, Access access, bool is_ordered) {
-    (void)access;
-    if (!is_ordered) checker.doubted = merged(merged(checker.doubted, first->clock), ((Toucher *)second)->clock);
+// ---- Order that cannot be seen
+
+static void doubt_both(const Toucher *first, const Toucher *second) {
+    checker.doubted = merged(merged(checker.doubted, first->clock), second->clock);
+}
+
+static bool has_flag_in(const Use *use, Access access, const PageTouch *place) {
+    for (const PageTouch *flag = use->touches; flag < use->touches + use->touch_count; flag++)
+        if (flag->access == access && flag->page < end_of_run(place) && place->page < end_of_run(flag) &&
+            flag->touch.lines & place->touch.lines && flag->touch.bytes & place->touch.bytes)
+            return true;
+    return false;
+}
+
+static void meet_in_hand_over(void *context, Toucher *first, Access access, bool is_ordered) {
+    const Check *check = context;
+    if (!is_ordered && (access == ATOMIC || has_flag_in((Use *)first, access, check->at)))
+        doubt_both(first, &check->use->order);
+}
+
+// Kernels that share an atomic or a flag may be handing data over. Their fences cannot be seen.
+static void look_for_hand_over(void *context, History *history, const PageTouch *part) {
+    Check *check = context;
+    check->at = part;
+    for (Access kind = part->access == READ ? WRITE : READ; kind <= ATOMIC; kind++)
+        meet_touches(history, part->touch, kind, meet_in_hand_over, check);
+}
+
+// ---- Conflicts
+
+// Why a conflict may be no race.
+static Conflict weigh(const Check *check, const Use *first, Access access, const Placed *place) {
+    if (place && place->buffer.kind == CONSTANT_VARIABLE && (access == READ || check->at->access == READ))
+        return (Conflict){.doubt = UNSEEN_CONSTANT};
+    if (checker.doubts_all || knows(checker.doubted, first->order.stamp)) return (Conflict){.doubt = UNSEEN_ORDER};
+    return (Conflict){.doubt = NO_DOUBT};
 }
 
 static void meet(void *context, Toucher *toucher, Access access, bool is_ordered) {
     Check *check = context;
     const Use *first = (Use *)toucher, *second = check->use;
     if (is_ordered || knows(checker.freed, toucher->stamp)) return;
-    if (first->polls || second->polls) meet_in_hand_over(&check->use->order, toucher, access, false);
-    const Placed *place = buffer_in(&checker.buffers, check->address, 1);
-    const bool is_guess = place && place->buffer.kind == CONSTANT_VARIABLE && (access == READ || check->access == READ);
-    const bool is_doubted = is_guess || checker.doubts_all || knows(checker.doubted, toucher->stamp);
-    Finding *race = is_doubted ? &check->doubt : &check->race;
-    if (race->other.issued >= first->party.issued) return;
-    const Pair pair = {toucher->stamp, second->order.stamp, place ? place->base : 0};
-    if (is_echo(pair, second->order.clock)) return;
-    if (race == &check->race) check->pair = pair;
-    *race = (Finding){.kind = RACE,
-                      .subject = doing(second, check->access),
-                      .other = doing(first, access),
-                      .buffer = place ? place->buffer : (Buffer){0},
-                      .figure = (long)(first->copied ? first->copied : second->copied),
-                      .across_threads = !pthread_equal(first->thread, second->thread)};
+    if (first->polls || second->polls) doubt_both(toucher, &second->order);
+    const Placed *place = buffer_in(&checker.buffers, first_byte(check->at->page, check->at->touch), 1);
+    Conflict conflict = weigh(check, first, access, place);
+    Conflict *kept = conflict.doubt ? &check->doubt : &check->race;
+    if (kept->finding.other.issued >= first->party.issued) return;
+    conflict.pair = (Pair){toucher->stamp, second->order.stamp, place ? place->base : 0};
+    if (is_echo(conflict.pair, second->order.clock)) return;
+    conflict.finding = (Finding){.kind = RACE,
+                                 .subject = doing(second, check->at->access),
+                                 .other = doing(first, access),
+                                 .buffer = place ? place->buffer : (Buffer){0},
+                                 .figure = (long)(first->copied ? first->copied : second->copied),
+                                 .across_threads = !pthread_equal(first->thread, second->thread)};
+    *kept = conflict;
 }
 
 // CUDA promises only that a free waits for the buffer's own users.
@@ -98,43 +119,46 @@ static void meet_free(void *unused, Toucher *user, Access access, bool is_ordere
     if (!is_ordered) checker.freed = merged(checker.freed, user->clock);
 }
 
-static void check_touch(Check *check, uintptr_t page, Access access, Touch touch) {
-    touch.by = &check->use->order;
-    check->address = first_byte(page, touch);
-    check->access = access;
-    History *history = history_of(page);
-    for (Access kind = READ; kind <= ATOMIC && access == FREE; kind++)
+static void check_history(void *context, History *history, const PageTouch *part) {
+    Check *check = context;
+    const Touch touch = part->touch;
+    check->at = part;
+    for (Access kind = READ; kind <= ATOMIC && part->access == FREE; kind++)
         meet_touches(history, touch, kind, meet_free, NULL);
-    if (access < ALLOCATE)
-        add_touch(history, touch, access, meet, check);
+    if (part->access < ALLOCATE)
+        add_touch(history, touch, part->access, meet, check);
     else if (touch.lines == UINT64_MAX && touch.bytes == UINT64_MAX)
         free_history(history);
     else
         forget_touches(history, touch);
 }
 
-// Small buffers share a page, and one touch can cover several. Each is checked apart, so that a race names the right
-// one.
-static void check_by_buffer(Check *check, const PageTouch *at) {
-    Touch rest = at->touch;
-    while (rest.lines) {
-        const Placed *place = buffer_in(&checker.buffers, first_byte(at->page, rest), 1);
-        const size_t lines = place ? (place->base + place->buffer.bytes - at->page + LINE - 1) / LINE : PAGE_LINES;
-        Touch part = rest;
-        if (lines < PAGE_LINES) part.lines &= (UINT64_C(1) << lines) - 1;
-        check_touch(check, at->page, at->access, part);
-        rest.lines &= ~part.lines;
-    }
+// The start of a run that lies in one buffer, or in none: some pages, or else some lines of the first.
+static PageTouch part_in_one_buffer(PageTouch run) {
+    const uintptr_t first = first_byte(run.page, run.touch);
+    const Placed *place = buffer_in(&checker.buffers, first, 1);
+    if (!place && buffer_in(&checker.buffers, first, end_of_run(&run) - first)) run.page_count = 1;
+    if (!place) return run;
+    const size_t lines = (place->base + place->buffer.bytes - run.page + LINE - 1) / LINE;
+    run.page_count = (int)max(1, min(run.page_count, lines / PAGE_LINES));
+    if (lines < PAGE_LINES) run.touch.lines &= (UINT64_C(1) << lines) - 1;
+    return run;
 }
 
-static void check_range(Check *check, uintptr_t address, size_t bytes, Access access) {
-    while (bytes) {
-        Touch touches[3];
-        const size_t length = rest_of(PAGE, address, bytes);
-        for (int i = touches_of_range(address % PAGE, length, touches) - 1; i >= 0; i--)
-            check_touch(check, address - address % PAGE, access, touches[i]);
-        address += length;
-        bytes -= length;
+// Small buffers share a page, and one run can cover several. Each is checked apart, so that a race names the right one.
+static void check_run(void *context, PageTouch run) {
+    run.touch.by = &((Check *)context)->use->order;
+    while (run.page_count) {
+        PageTouch rest = run;
+        PageTouch part;
+        do {
+            part = part_in_one_buffer(rest);
+            visit_histories(part, check_history, context);
+            rest.touch.lines &= ~part.touch.lines;
+            rest.page_count = 1;
+        } while (rest.touch.lines);
+        run.page = end_of_run(&part);
+        run.page_count -= part.page_count;
     }
 }
 
@@ -145,47 +169,67 @@ static void check_area(Check *check, Area area) {
     if (area.access == ALLOCATE) {
         place_buffer(&checker.buffers,
                      (Placed){area.address, {.kind = area.kind, area.bytes, party->site, 0, area.name, area.gpu}});
-        if (!area.name) check_range(check, area.address, area.bytes, ALLOCATE);
+        if (!area.name) visit_range(area.address, area.bytes, ALLOCATE, check_run, check);
         if (!party->name) return;
     }
     const Placed *freed = area.access == FREE ? buffer_in(&checker.buffers, area.address, 1) : NULL;
     if (freed && !area.bytes) area.bytes = freed->buffer.bytes;
     if (area.access >= ALLOCATE && party->name) area.access = WRITE;
     for (size_t row = 0; row < area.rows; row++)
-        check_range(check, area.address + row * area.pitch, area.bytes, area.access);
+        visit_range(area.address + row * area.pitch, area.bytes, area.access, check_run, check);
+}
+
+// ---- Uses
+
+static void report_conflicts(Check *check) {
+    if (check->race.finding.other.issued) {
+        add_fault(check->race.finding, check->use->party.issued);
+        checker.reported[checker.reported_count++ % REMEMBERED] = check->race.pair;
+    }
+    if (!check->doubt.finding.other.issued) return;
+    if (!trace.checked.doubts) {
+        trace.checked.doubt = copy_of(&check->doubt.finding, sizeof(Finding));
+        trace.checked.reason_for_doubt = check->doubt.doubt;
+    }
+    trace.checked.doubts++;
+}
+
+static int count_flags(const Use *use) {
+    int count = 0;
+    for (int i = 0; i < use->touch_count; i++) count += use->touches[i].is_strong * use->touches[i].page_count;
+    return count;
+}
+
+// A later use needs to know only which of these touches were flags.
+static void keep_little(Use *use, bool has_flags) {
+    PageTouch *flags = NULL;
+    int flag_count = 0;
+    for (int i = 0; i < use->touch_count && has_flags; i++)
+        if (use->touches[i].is_strong) *APPEND(flags, flag_count) = use->touches[i];
+    free(use->areas);
+    free(use->touches);
+    use->areas = NULL;
+    use->area_count = 0;
+    use->touches = flags;
+    use->touch_count = flag_count;
 }
 
 static void check_use(Use *use) {
     Check check = {.use = use};
+    const bool has_flags = count_flags(use) <= MOST_FLAGS;
     checker.doubts_all |= use->hides_order;
     if (use->party.kind == OP_HOST_FUNCTION) checker.doubted = merged(checker.doubted, use->order.clock);
     for (PageTouch *at = use->touches; at < use->touches + use->touch_count; at++) {
         at->touch.by = &use->order;
-        if (at->access == ATOMIC) meet_touches(history_of(at->page), at->touch, ATOMIC, meet_in_hand_over, &use->order);
+        if (at->access == ATOMIC || (at->is_strong && has_flags)) visit_histories(*at, look_for_hand_over, &check);
     }
     for (int i = 0; i < use->area_count; i++) check_area(&check, use->areas[i]);
-    for (const PageTouch *at = use->touches; at < use->touches + use->touch_count; at++) check_by_buffer(&check, at);
+    for (int i = 0; i < use->touch_count; i++) check_run(&check, use->touches[i]);
     if (use->is_missed && !trace.checked.missed) trace.checked.first_missed = copy_of(&use->party, sizeof use->party);
     trace.checked.missed += use->is_missed;
     trace.checked.has_accesses |= use->touch_count > 0;
-    free(use->areas);
-    free(use->touches);
-    use->areas = NULL;
-    use->touches = NULL;
-    use->area_count = 0;
-    use->touch_count = 0;
-    if (check.race.other.issued) {
-        add_fault(check.race, use->party.issued);
-        checker.reported[checker.reported_count++ % REMEMBERED] = check.pair;
-    }
-    if (check.doubt.other.issued) {
-        if (!trace.checked.doubts) {
-            trace.checked.doubt = copy_of(&check.doubt, sizeof(Finding));
-            trace.checked.reason_for_doubt =
-                check.doubt.buffer.kind == CONSTANT_VARIABLE ? UNSEEN_CONSTANT : UNSEEN_ORDER;
-        }
-        trace.checked.doubts++;
-    }
+    report_conflicts(&check);
+    keep_little(use, has_flags);
 }
 
 Use *new_use(Toucher order, Party party) {
@@ -216,11 +260,7 @@ void check_the_rest(void) {
 
 // A history keeps only the last uses of each byte, so what is left depends on the memory, not on the length of the run.
 void sweep_uses(Clock ***clocks, int *count) {
-    for (int i = 0; i < checker.chunk_count * CHUNK_PAGES; i++) {
-        const History *history = &checker.chunks[i / CHUNK_PAGES][i % CHUNK_PAGES];
-        for (const Touches *list = history->of; list <= &history->of[ATOMIC]; list++)
-            for (int j = 0; j < list->count; j++) ((Use *)list->all[j].by)->is_needed = true;
-    }
+    mark_needed_uses();
     bool is_checked = true;
     Use **link = &checker.oldest;
     while (*link) {
@@ -228,6 +268,7 @@ void sweep_uses(Clock ***clocks, int *count) {
         is_checked &= use != checker.unchecked;
         if (is_checked && !use->is_needed) {
             *link = use->next;
+            free(use->touches);
             free(use);
             continue;
         }

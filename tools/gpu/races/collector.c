@@ -1,41 +1,35 @@
-// A thread for each context, which fetches each launch's table once the launch has ended. The program never waits for
-// one of its own kernels here, so kernels that wait for each other, or for the host, go on. And only a thread that is
-// not inside a callback may call the driver.
+// A thread for each context, which collects what launches touched once they have ended. The program never waits for one
+// of its own kernels here, so kernels that wait for each other, or for the host, go on. And only a thread that is not
+// inside a callback may call the driver.
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "races.h"
 
-enum {
-    TABLES = 3,
-    ALL_TABLES = (1 << TABLES) - 1,
-    SLOTS_AT_ONCE = 256,
-    EAGER_LOOKS = 8,
-    POLL_US = 50,
-    PATIENCE_S = 10
-};
+#define ALL_TICKETS UINT32_MAX
 
-typedef struct {
-    unsigned is_done;  // fetched before the head, which is whole only if this is set
-    TableHead head;
-    uint64_t masks[SLOTS_AT_ONCE][CHUNK / PAGE][PAGE_LINES];
-} Fetched;
+// A launch is light if each like it so far has needed few slots. Any other may need a third of the table.
+enum { MOST_HEAVY = 3, LIGHT_SLOTS = TABLE_SLOTS / MOST_HEAVY / TICKETS };
+typedef enum { UNWEIGHED, LIGHT, HEAVY } Weight;
+
+// A look costs the same few calls of the driver for one launch as for all, so the collector lets some gather. If a
+// thread is waiting for it, it naps only once its looks keep finding nothing.
+enum { NAP_US = 100, EAGER_LOOKS = 8 };
+
+enum { PATIENCE_S = 10 };
 
 // One context's.
 typedef struct Collector {
     CUcontext context;
-    CUstream stream;
-    Fetched *fetched;
-    Table *tables[TABLES];
-    Use *launches[TABLES];
-    unsigned free_tables;       // a bit for each
-    long misses;                // looks in a row at launches that had not ended
-    int pauses;                 // threads that want all the tables
-    bool has_strays;            // a launch went ahead with no table, and may still run
+    Reader reader;
+    Use *launches[TICKETS];
+    Tickets unused, running, light;
+    int waiters;                // threads that wait for it
+    int pauses;                 // those of them that want all the tickets
+    bool has_strays;            // a launch went ahead with no ticket, and may still run
     bool is_stopped, is_stuck;  // stuck: a wait has run out, and no launch has ended since
+    pthread_cond_t needed;
     struct Collector *next;
 } Collector;
 
@@ -43,123 +37,70 @@ _Thread_local bool is_our_call;
 
 static Collector *collectors;  // of the contexts that are alive. None is ever freed
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static void *weights;  // by shape
 
-#define TRY(call)                        \
-    do {                                 \
-        const CUresult failure = (call); \
-        if (failure) return failure;     \
-    } while (0)
-
-static CUresult fetch(const Collector *collector, void *to, const void *from, size_t bytes) {
-    return cuMemcpyDtoHAsync(to, (CUdeviceptr)from, bytes, collector->stream);
+static struct timespec time_in(Nanos delay) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const Nanos nanos = now.tv_nsec + delay;
+    return (struct timespec){now.tv_sec + nanos / (1000 * MILLISECOND), nanos % (1000 * MILLISECOND)};
 }
 
-static CUresult clear(const Collector *collector, const void *place, size_t bytes) {
-    return cuMemsetD8Async((CUdeviceptr)place, 0, bytes, collector->stream);
-}
-
-// Its calls are no part of any capture that the program has open.
-static CUresult set_up(Collector *collector) {
-    TRY(cuCtxSetCurrent(collector->context));
-    TRY(cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED}));
-    TRY(cuStreamCreate(&collector->stream, CU_STREAM_NON_BLOCKING));
-    TRY(cuMemAllocHost((void **)&collector->fetched, sizeof(Fetched)));
-    for (int i = 0; i < TABLES; i++) {
-        TRY(cuMemAlloc((CUdeviceptr *)&collector->tables[i], sizeof(Table)));
-        TRY(clear(collector, collector->tables[i], sizeof(Table)));
-    }
-    return cuStreamSynchronize(collector->stream);
-}
-
-static void take_chunk(Use *launch, uint64_t key, uint64_t (*masks)[PAGE_LINES]) {
-    static const uint64_t untouched[PAGE_LINES];
-    for (int page = 0; page < CHUNK / PAGE; page++) {
-        Touch touches[PAGE_LINES];
-        if (!memcmp(masks[page], untouched, sizeof untouched)) continue;
-        for (int i = touches_of_masks(masks[page], UINT64_MAX, touches) - 1; i >= 0; i--)
-            *APPEND(launch->touches, launch->touch_count) =
-                (PageTouch){key / 4 * CHUNK + page * PAGE, key % 4, touches[i]};
-    }
-}
-
-// Leaves the table empty, and its head in `fetched`, unless the launch has not ended.
-static CUresult empty_table(const Collector *collector, const Table *table, Use *touched) {
-    Fetched *fetched = collector->fetched;
-    uint64_t keys[SLOTS_AT_ONCE];
-    TRY(fetch(collector, &fetched->is_done, &table->head.is_done, sizeof fetched->is_done));
-    TRY(fetch(collector, &fetched->head, table, sizeof fetched->head));
-    TRY(cuStreamSynchronize(collector->stream));
-    if (!fetched->is_done) return CUDA_SUCCESS;
-    TRY(clear(collector, table, sizeof table->head));
-    for (int slot = 0; slot < TABLE_SLOTS;) {
-        int count = 0;
-        while (slot < TABLE_SLOTS && count < SLOTS_AT_ONCE) {
-            const int first = count, first_slot = slot;
-            while (slot < TABLE_SLOTS && count < SLOTS_AT_ONCE && fetched->head.keys[slot])
-                keys[count++] = fetched->head.keys[slot++];
-            const size_t bytes = (count - first) * sizeof *table->bits;
-            if (bytes) TRY(fetch(collector, fetched->masks[first], table->bits[first_slot], bytes));
-            if (bytes) TRY(clear(collector, table->bits[first_slot], bytes));
-            slot += !bytes;
-        }
-        TRY(cuStreamSynchronize(collector->stream));
-        for (int i = 0; i < count; i++) take_chunk(touched, keys[i], fetched->masks[i]);
-    }
-    return CUDA_SUCCESS;
-}
-
-static void end_launch(Collector *collector, int table, bool is_whole) {
-    Use *launch = collector->launches[table];
-    collector->launches[table] = NULL;
+static void hand_on(Collector *collector, int ticket, bool is_whole) {
+    Use *launch = collector->launches[ticket];
+    collector->running &= ~(1u << ticket);
     launch->is_missed |= !is_whole;
     if (launch->product) share_touches(launch);
     let_go(launch);
-    pthread_cond_broadcast(&changed);
 }
 
 static void stop(Collector *collector) {
     collector->is_stopped = true;
-    for (int i = 0; i < TABLES; i++)
-        if (collector->launches[i]) end_launch(collector, i, false);
+    while (collector->running) hand_on(collector, __builtin_ctz(collector->running), false);
+    pthread_cond_signal(&collector->needed);
     pthread_cond_broadcast(&changed);
 }
 
-static bool is_idle(const Collector *collector) {
-    int running = 0;
-    for (int i = 0; i < TABLES; i++) running += collector->launches[i] != NULL;
-    return !running;
-}
-
-static bool writes_to(const Use *launch, uintptr_t address) {
-    for (const PageTouch *at = launch->touches; at < launch->touches + launch->touch_count; at++)
-        if (at->access != READ && address - at->page < PAGE &&
+static bool writes_to(const Seen *seen, uintptr_t address) {
+    for (const PageTouch *at = seen->touches; at < seen->touches + seen->touch_count; at++)
+        if (at->access != READ && address >= at->page && address < end_of_run(at) &&
             at->touch.lines >> address % PAGE / LINE & at->touch.bytes >> address % LINE & 1)
             return true;
     return false;
 }
 
-// Is called with the lock, and lets go of it meanwhile.
-static void look_at(Collector *collector, int table) {
-    Use touched = {0};
+static void take_seen(Collector *collector, int ticket, const Seen *seen) {
+    Use *launch = collector->launches[ticket];
+    intptr_t *weight = (intptr_t *)slot_in(&weights, launch->shape);
+    *weight = *weight == HEAVY || seen->slot_count > LIGHT_SLOTS ? HEAVY : LIGHT;
+    launch->touches = seen->touches;
+    launch->touch_count = seen->touch_count;
+    launch->polls = seen->remarks.polled && !writes_to(seen, seen->remarks.polled);
+    hand_on(collector, ticket, !seen->remarks.is_partial && !seen->remarks.uses_barrier);
+}
+
+// Is called with the lock, and lets go of it meanwhile. Returns whether any launch had ended.
+static bool look(Collector *collector) {
+    Seen seen[TICKETS] = {0};
+    const Tickets running = collector->running;
+    Tickets ended = 0;
     pthread_mutex_unlock(&races_lock);
-    const CUresult error = empty_table(collector, collector->tables[table], &touched);
-    const bool is_done = !error && collector->fetched->is_done;
-    const bool is_whole = is_done && !collector->fetched->head.is_partial;
-    const uintptr_t polled = is_done ? collector->fetched->head.polled : 0;
-    const bool polls = polled && !writes_to(&touched, polled);
-    collector->misses = is_done ? 0 : collector->misses + 1;
-    if (collector->misses > EAGER_LOOKS) usleep(POLL_US);
+    CUresult error = find_ended(&collector->reader, running, &ended);
+    if (ended) error = empty_slots(&collector->reader, ended, seen);
     pthread_mutex_lock(&races_lock);
     if (error) stop(collector);  // after a kernel's fault every call fails
-    if (collector->is_stopped) free(touched.touches);
-    if (collector->is_stopped || !is_done) return;
-    Use *launch = collector->launches[table];
-    launch->touches = touched.touches;
-    launch->touch_count = touched.touch_count;
-    launch->polls = polls;
-    collector->free_tables |= 1u << table;
+    for (int ticket = 0; ticket < TICKETS; ticket++) {
+        if (collector->is_stopped)
+            free(seen[ticket].touches);
+        else if (ended >> ticket & 1)
+            take_seen(collector, ticket, &seen[ticket]);
+    }
+    if (!ended) return false;
+    collector->unused |= ended;
+    collector->light &= ~ended;
     collector->is_stuck = false;
-    end_launch(collector, table, is_whole);
+    pthread_cond_broadcast(&changed);
+    return true;
 }
 
 // If there are other contexts, one that cannot be set up only has its launches missed.
@@ -170,33 +111,44 @@ static void *collect(void *data) {
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     pthread_detach(pthread_self());
     is_our_call = true;
-    const CUresult error = set_up(collector);
+    const CUresult error = make_table(&collector->reader, collector->context);
     pthread_mutex_lock(&races_lock);
     if (error && collectors == collector && !collector->next)
         trace.checked.refusal = format("setting up on the GPU, which takes %zu MiB of its memory, failed with %s",
-                                       TABLES * sizeof(Table) >> 20, find_error((int)error)->name);
+                                       sizeof(Table) >> 20, find_error((int)error)->name);
     if (error) stop(collector);
-    collector->free_tables = ALL_TABLES;
+    collector->unused = ALL_TICKETS;
     pthread_cond_broadcast(&changed);
-    for (int table = 0; !collector->is_stopped; table = (table + 1) % TABLES) {
-        if (is_idle(collector))
-            pthread_cond_wait(&changed, &races_lock);
-        else if (collector->launches[table])
-            look_at(collector, table);
+    long misses = 0;
+    while (!collector->is_stopped) {
+        const struct timespec end_of_nap = time_in(NAP_US * MICROSECOND);
+        if (!collector->running)
+            pthread_cond_wait(&collector->needed, &races_lock);
+        else if (!collector->waiters || misses > EAGER_LOOKS)
+            pthread_cond_timedwait(&collector->needed, &races_lock, &end_of_nap);
+        if (collector->running) misses = look(collector) ? 0 : misses + 1;
     }
     pthread_mutex_unlock(&races_lock);
     return NULL;
 }
 
-static bool has_free_table(const Collector *collector) { return collector->free_tables && !collector->pauses; }
-static bool has_all_tables(const Collector *collector) { return collector->free_tables == ALL_TABLES; }
+static bool has_room(const Collector *collector) {
+    const Tickets heavy = ~(collector->unused | collector->light);
+    return collector->unused && __builtin_popcount(heavy) < MOST_HEAVY;
+}
+
+static bool may_launch(const Collector *collector) { return has_room(collector) && !collector->pauses; }
+static bool has_all_tickets(const Collector *collector) { return collector->unused == ALL_TICKETS; }
+static bool is_idle(const Collector *collector) { return !collector->running; }
 
 static void wait_until(Collector *collector, bool (*holds)(const Collector *)) {
-    struct timespec limit;
-    clock_gettime(CLOCK_REALTIME, &limit);
-    limit.tv_sec += PATIENCE_S;
-    while (!holds(collector) && !collector->is_stopped && !collector->is_stuck)
+    const struct timespec limit = time_in(PATIENCE_S * 1000 * MILLISECOND);
+    collector->waiters++;
+    while (!holds(collector) && !collector->is_stopped && !collector->is_stuck) {
+        pthread_cond_signal(&collector->needed);
         if (pthread_cond_timedwait(&changed, &races_lock, &limit)) collector->is_stuck = !holds(collector);
+    }
+    collector->waiters--;
 }
 
 static Collector *collector_of(CUcontext context) {
@@ -205,70 +157,77 @@ static Collector *collector_of(CUcontext context) {
     return collector;
 }
 
-// Returns the table's index there, or NONE.
-static int index_in(const Collector *collector, const Table *table) {
-    for (int i = 0; i < TABLES; i++)
-        if (collector->tables[i] == table) return i;
-    return NONE;
+static bool is_ticket_of(const Collector *collector, const Ticket *ticket) {
+    return (uintptr_t)ticket - (uintptr_t)collector->reader.table < TABLE_ALIGNMENT;
 }
 
-Table *take_table(CUcontext context, bool may_wait) {
-    Table *table = NULL;
+// A launch that cannot wait, or has waited in vain, still gets a ticket if there is one. The table may have room.
+Ticket *take_ticket(CUcontext context, bool may_wait) {
+    Ticket *ticket = NULL;
     pthread_mutex_lock(&races_lock);
     Collector *collector = collector_of(context);
     if (!collector) {
-        collector = copy_of(&(Collector){.context = context, .next = collectors}, sizeof *collector);
+        const Collector fresh = {.context = context, .needed = PTHREAD_COND_INITIALIZER, .next = collectors};
+        collector = copy_of(&fresh, sizeof fresh);
         collectors = collector;
         collector->is_stopped = pthread_create(&(pthread_t){0}, NULL, collect, collector) != 0;
     }
-    if (may_wait) wait_until(collector, has_free_table);
-    if (collector->free_tables && !collector->is_stopped) {
-        table = collector->tables[__builtin_ctz(collector->free_tables)];
-        collector->free_tables &= collector->free_tables - 1;
+    if (may_wait) wait_until(collector, may_launch);
+    if (collector->unused && !collector->is_stopped) {
+        ticket = &collector->reader.table->tickets[__builtin_ctz(collector->unused)];
+        collector->unused &= collector->unused - 1;
     }
-    collector->has_strays |= !table;
+    collector->has_strays |= !ticket;
     pthread_mutex_unlock(&races_lock);
-    return table;
+    return ticket;
 }
 
-void return_table(const Table *table, Use *launch) {
+// Repeats of a product run far faster once the first has been collected, so few may be sent after it until then.
+static void watch(Collector *collector, int ticket, Use *launch) {
+    if (!collector->running) pthread_cond_signal(&collector->needed);
+    collector->launches[ticket] = launch;
+    collector->running |= 1u << ticket;
+    const bool is_new_product = launch->product && !launch->product->touches;
+    if ((intptr_t)value_in(&weights, launch->shape) == LIGHT && !is_new_product) collector->light |= 1u << ticket;
+    launch->holds++;
+}
+
+void return_ticket(const Ticket *ticket, Use *launch) {
     pthread_mutex_lock(&races_lock);
     Collector *collector = collectors;
-    while (collector && index_in(collector, table) == NONE) collector = collector->next;
+    while (collector && !is_ticket_of(collector, ticket)) collector = collector->next;
     const bool is_collected = collector && !collector->is_stopped;
-    if (launch && is_collected) {
-        collector->launches[index_in(collector, table)] = launch;
-        launch->holds++;
-    }
+    const int number = is_collected ? (int)(ticket - collector->reader.table->tickets) : NONE;
+    if (launch && is_collected) watch(collector, number, launch);
     if (launch && !is_collected) launch->is_missed = true;
-    if (!launch && is_collected) collector->free_tables |= 1u << index_in(collector, table);
+    if (!launch && is_collected) collector->unused |= 1u << number;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&races_lock);
 }
 
-Table *pause_launches(CUcontext context, const Table *own) {
-    Table *table = NULL;
-    if (own) return_table(own, NULL);
+Ticket *pause_launches(CUcontext context, const Ticket *own) {
+    Ticket *ticket = NULL;
+    if (own) return_ticket(own, NULL);
     pthread_mutex_lock(&races_lock);
     Collector *collector = collector_of(context);
     if (collector) {
         collector->pauses++;
-        wait_until(collector, has_all_tables);
+        wait_until(collector, has_all_tickets);
         collector->pauses--;
-        if (has_all_tables(collector) && !collector->has_strays && !collector->is_stopped) {
-            table = collector->tables[0];
-            collector->free_tables = 0;
+        if (has_all_tickets(collector) && !collector->has_strays && !collector->is_stopped) {
+            ticket = &collector->reader.table->tickets[0];
+            collector->unused = 0;
         }
     }
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&races_lock);
-    return table;
+    return ticket;
 }
 
 void resume_launches(CUcontext context) {
     pthread_mutex_lock(&races_lock);
     Collector *collector = collector_of(context);
-    if (collector) collector->free_tables = ALL_TABLES & ~1u;
+    if (collector) collector->unused = ALL_TICKETS & ~1u;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&races_lock);
 }

@@ -1,65 +1,113 @@
-// The Sanitizer API makes every kernel call these before each access to global memory.
+// The Sanitizer API makes every kernel call these before each access to global memory. Each is given its launch's
+// ticket.
 #include <sanitizer_patching.h>
 
 #include "table.h"
 
-enum { READS, WRITES, UPDATES };  // as Access in conflicts.h
-enum { MOST_TRIES = 64, STRIDE = 3163, POLLS = 16 };
+enum { LINE = 64, WARP = 32, MOST_TRIES = 64, STRIDE = 3163, POLLS = 16 };
 
-// Neighbouring chunks get neighbouring slots, also when they have to move on, so that one copy fetches many.
-static __device__ void note(Table *table, unsigned long long address, unsigned bytes, unsigned access) {
-    const unsigned long long key = address / CHUNK * 4 + access;
-    unsigned slot = (unsigned)(address / CHUNK) + access * (TABLE_SLOTS / 3);
+typedef unsigned long long Address, Mask;
+
+static __device__ Table *table_of(const void *ticket) { return (Table *)((Address)ticket & -(Address)TABLE_ALIGNMENT); }
+static __device__ unsigned number_of(const void *ticket) { return (Address)ticket % TABLE_ALIGNMENT / sizeof(Ticket); }
+static __device__ Remarks *remarks_of(const void *ticket) { return &table_of(ticket)->remarks[number_of(ticket)]; }
+
+// The mask of a line, or NULL if the table has no room. A launch's neighbouring chunks get neighbouring slots, so they
+// never collide. If a slot is emptied meanwhile, a key may get two slots, and that does no harm.
+static __device__ Mask *mask_of(const void *ticket, Address address, unsigned kind) {
+    Table *table = table_of(ticket);
+    const unsigned long long key = KEY_OF(address / CHUNK, kind, number_of(ticket));
+    unsigned slot = (unsigned)(address / CHUNK) + kind * (TABLE_SLOTS / 5) + number_of(ticket) * (TABLE_SLOTS / 37);
+#pragma unroll 1
     for (int tries = 0; tries < MOST_TRIES; tries++, slot += STRIDE) {
-        unsigned long long *place = &table->head.keys[slot % TABLE_SLOTS];
-        unsigned long long found = *place;
-        if (!found) found = atomicCAS(place, 0ull, key);
-        if (found && found != key) continue;
-        unsigned *word = &table->bits[slot % TABLE_SLOTS][address % CHUNK / 32];
-        const unsigned mask = bytes << address % 32;  // an access is aligned, so it lies in one word
-        if (mask & ~*(volatile unsigned *)word) atomicOr(word, mask);
-        return;
+        slot %= TABLE_SLOTS;
+        // Each look costs more than the one before: in the SM's own cache, in the GPU's, and with an atomic.
+        unsigned long long found = table->keys[slot];
+        if (!found) found = *(volatile unsigned long long *)&table->keys[slot];
+        if (!found) found = atomicCAS(&table->keys[slot], 0ull, key);
+        if (!found || found == key) return &table->masks[slot][address % CHUNK / LINE];
     }
-    table->head.is_partial = 1;
+    remarks_of(ticket)->is_partial = 1;
+    return NULL;
 }
 
-// A volatile or acquiring load looks like any other, so only a loop shows a kernel that waits for a flag.
-static __device__ void watch_for_polling(TableHead *head, unsigned long long address, bool writes) {
-    if (threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.y | blockIdx.z | blockIdx.x / WATCHED_BLOCKS) return;
-    auto *last = &head->last_reads[blockIdx.x];
+static __device__ Mask first_bytes(unsigned count) { return count < LINE ? (1ull << count) - 1 : ~0ull; }
+
+static __device__ unsigned own_lane(void) {
+    unsigned lane = 0;
+#ifdef __CUDA_ARCH__
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+#endif
+    return lane;
+}
+
+// Whether the warp's threads together use whole lines, each the bytes after those of the thread before.
+static __device__ bool warp_fills_lines(Address address, unsigned size, bool uses_all, unsigned kind) {
+    const unsigned all = ~0u;
+    if (__activemask() != all) return false;
+    const Address start = address - own_lane() * size;
+    const Address likeness = (start * LINE + size) * KINDS + kind;
+    const bool is_alike = __shfl_sync(all, likeness, 0) == likeness;
+    return __all_sync(all, is_alike && uses_all && start % LINE == 0 && size * WARP % LINE == 0);
+}
+
+// An access is aligned, so it lies in one line. `used` has a bit for each of its bytes that counts. A whole line needs
+// only one thread, and no atomic.
+static __device__ void note(const void *ticket, Address address, unsigned size, unsigned used, unsigned kind) {
+    const unsigned bytes = (unsigned)first_bytes(size);
+    const bool fills_line = warp_fills_lines(address, size, !(bytes & ~used), kind);
+    if (fills_line && address % LINE) return;
+    volatile Mask *mask = mask_of(ticket, address, kind);
+    if (!mask) return;
+    const Mask in_line = (Mask)(bytes & used) << address % LINE;
+    if (fills_line)
+        *mask = ~0ull;
+    else if (in_line & ~*mask)
+        atomicOr((Mask *)mask, in_line);
+}
+
+// Where a volatile or acquiring load looks like any other, only a loop shows a kernel that waits for a flag.
+static __device__ void watch_for_polling(const void *ticket, Address address, bool writes) {
+    if (threadIdx.x) return;  // which spares most threads reading the other five
+    if (threadIdx.y | threadIdx.z | blockIdx.y | blockIdx.z | blockIdx.x / WATCHED_BLOCKS) return;
+    LastRead *last = &table_of(ticket)->last_reads[number_of(ticket)][blockIdx.x];
     last->times = last->address == address && !writes ? last->times + 1 : 0;
     last->address = address;
-    if (last->times == POLLS) head->polled = address;
+    if (last->times == POLLS) remarks_of(ticket)->polled = address;
 }
 
-static __device__ unsigned first_bytes(unsigned count) { return count < 32 ? (1u << count) - 1 : ~0u; }
+// Strong enough for another kernel to count on. Only newer toolkits tell, and the Makefile looks in their header.
+static __device__ bool is_strong([[maybe_unused]] uint32_t flags) {
+#ifdef HAS_FLAG_SCOPE_GPU
+    return flags & (SANITIZER_MEMORY_DEVICE_FLAG_SCOPE_GPU | SANITIZER_MEMORY_DEVICE_FLAG_SCOPE_SYS);
+#else
+    return false;
+#endif
+}
 
 // A load may be wider than what the kernel uses of it. `data` then points to the bytes that count.
-extern "C" __device__ __noinline__ SanitizerPatchResult on_access(void *table, uint64_t, void *address, uint32_t size,
+extern "C" __device__ __noinline__ SanitizerPatchResult on_access(void *ticket, uint64_t, void *address, uint32_t size,
                                                                   uint32_t flags, const void *data) {
     const bool reads = flags & SANITIZER_MEMORY_DEVICE_FLAG_READ;
     const bool writes = flags & SANITIZER_MEMORY_DEVICE_FLAG_WRITE;
-    if (!table || !(reads || writes) || flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH) return SANITIZER_PATCH_SUCCESS;
-    watch_for_polling(&((Table *)table)->head, (unsigned long long)address, writes);
-    note((Table *)table, (unsigned long long)address,
-         first_bytes(size) & (!writes && data ? *(const unsigned *)data : ~0u),
-         !writes ? READS
-         : reads ? UPDATES
-                 : WRITES);
+    if (!ticket || !(reads || writes) || flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH) return SANITIZER_PATCH_SUCCESS;
+    const unsigned kind = reads && writes ? UPDATES : (is_strong(flags) ? STRONG_READS : READS) + writes;
+    watch_for_polling(ticket, (Address)address, writes);
+    note(ticket, (Address)address, size, !writes && data ? *(const unsigned *)data : ~0u, kind);
     return SANITIZER_PATCH_SUCCESS;
 }
 
-extern "C" __device__ __noinline__ SanitizerPatchResult on_copy_to_shared(void *table, uint64_t, void *from, uint32_t,
+extern "C" __device__ __noinline__ SanitizerPatchResult on_copy_to_shared(void *ticket, uint64_t, void *from, uint32_t,
                                                                           uint32_t size) {
-    if (table && from) note((Table *)table, (unsigned long long)from, first_bytes(size), READS);
+    if (ticket && from) note(ticket, (Address)from, size, ~0u, READS);
     return SANITIZER_PATCH_SUCCESS;
 }
 
 // The API does not tell of bulk tensor copies (TMA), but a kernel that loads with them needs such a barrier.
-extern "C" __device__ __noinline__ SanitizerPatchResult on_barrier([[maybe_unused]] void *table, uint64_t, void *,
+extern "C" __device__ __noinline__ SanitizerPatchResult on_barrier([[maybe_unused]] void *ticket, uint64_t, void *,
                                                                    uint32_t, uint32_t) {
 #if __CUDA_ARCH__ >= 900
-    if (table && !((Table *)table)->head.is_partial) ((Table *)table)->head.is_partial = 1;
+    if (ticket && !remarks_of(ticket)->uses_barrier) remarks_of(ticket)->uses_barrier = 1;
 #endif
     return SANITIZER_PATCH_SUCCESS;
 }

@@ -76,17 +76,17 @@ static Module *next_to_change(Module *module, const Module *only, State to) {
 // Is called with the lock, and lets go of it meanwhile. Code must not change under a running kernel.
 static void change_modules(const Module *only, State to) {
     if (!next_to_change(with_products, only, to)) return;
-    call.table_context = first_context;
-    UNLOCKED(call.table = pause_launches(call.table_context, call.table));
-    stays_patched |= !call.table;
+    call.ticket_context = first_context;
+    UNLOCKED(call.ticket = pause_launches(call.ticket_context, call.ticket));
+    stays_patched |= !call.ticket;
     for (Module *module = next_to_change(with_products, only, to); module; module = next_to_change(module, only, to)) {
         State state = LOST;
         module->state = BARE;  // so that patch_for_good waits for the change
-        if (call.table) UNLOCKED(state = set_state(module->handle, to));
+        if (call.ticket) UNLOCKED(state = set_state(module->handle, to));
         module->state = state;
         module->patience *= to == BARE ? 2 : 1;
     }
-    if (call.table) UNLOCKED(resume_launches(call.table_context));
+    if (call.ticket) UNLOCKED(resume_launches(call.ticket_context));
 }
 
 // A graph keeps the code that its kernels had when it was made.

@@ -22,7 +22,7 @@ void place_buffer(void **map, Placed buffer);
 void remove_buffers(void **map, uintptr_t base, size_t bytes);
 const Placed *buffer_in(void **map, uintptr_t base, size_t bytes);  // any that overlaps these bytes, or NULL
 
-// ---- checker.c
+// ---- What the files below share
 
 // Guards all of this folder's state. Nothing calls the driver while it holds this, since the driver has locks too.
 extern pthread_mutex_t races_lock;
@@ -36,11 +36,16 @@ typedef struct {
     int gpu;           // that has the allocation
 } Area;
 
+// The same touch in each of some neighbouring pages.
 typedef struct {
     uintptr_t page;
+    int page_count;
     Access access;
+    bool is_strong;  // volatile, acquiring or releasing, if the toolkit can tell
     Touch touch;
 } PageTouch;
+
+static inline uintptr_t end_of_run(const PageTouch *run) { return run->page + (size_t)run->page_count * PAGE; }
 
 // A launch of a matrix product, with certain arguments.
 typedef struct {
@@ -60,8 +65,9 @@ typedef struct Use {
     Party party;
     pthread_t thread;
     Area *areas;
-    PageTouch *touches;  // a kernel's
+    PageTouch *touches;  // a kernel's. Once it has been checked, only those of its flags are kept
     Product *product;    // if it is one
+    uintptr_t shape;     // the same for launches of one kernel with one grid
     size_t copied;       // bytes, if it is a copy
     int area_count, touch_count;
     int holds;         // by whoever may still add to it
@@ -71,6 +77,18 @@ typedef struct Use {
     bool is_needed;
     struct Use *next;
 } Use;
+
+// ---- histories.c
+
+typedef void Visit(void *context, History *history, const PageTouch *part);  // the part of a run with that history
+typedef void RunVisit(void *context, PageTouch run);
+
+void visit_histories(PageTouch run, Visit *visit, void *context);
+void visit_range(uintptr_t address, size_t bytes, Access access, RunVisit *visit, void *context);
+
+void mark_needed_uses(void);  // those that are in a history
+
+// ---- checker.c
 
 Use *new_use(Toucher order, Party party);  // held once
 void let_go(Use *use);
@@ -150,16 +168,36 @@ void cover_context(const void *event, CUcontext context);
 bool host_knows(const void *event);
 void host_learns(const void *event);
 
+// ---- tables.c
+
+typedef struct {
+    CUstream stream;
+    CUfunction summarise;
+    Table *table;
+    Summary *summary;
+} Reader;
+
+// What one launch did.
+typedef struct {
+    PageTouch *touches;
+    int touch_count, slot_count;
+    Remarks remarks;
+} Seen;
+
+CUresult make_table(Reader *reader, CUcontext context);
+CUresult find_ended(const Reader *reader, Tickets running, Tickets *ended);
+CUresult empty_slots(Reader *reader, Tickets ended, Seen seen[TICKETS]);  // which start as zeros
+
 // ---- collector.c. These take the lock themselves
 
 extern _Thread_local bool is_our_call;  // this thread's calls of the driver are not the program's
 
-Table *take_table(CUcontext context, bool may_wait);  // NULL if there is none to be had
-void return_table(const Table *table, Use *launch);   // with no launch, it is unused
+Ticket *take_ticket(CUcontext context, bool may_wait);  // NULL if there is none to be had
+void return_ticket(const Ticket *ticket, Use *launch);  // with no launch, it is unused
 
-// Takes back this thread's table, and waits until it alone may launch in the context. Returns its new one, or NULL if
+// Takes back this thread's ticket, and waits until it alone may launch in the context. Returns its new one, or NULL if
 // it gave up.
-Table *pause_launches(CUcontext context, const Table *own);
+Ticket *pause_launches(CUcontext context, const Ticket *own);
 void resume_launches(CUcontext context);
 
 void collect_all(void);                   // waits for the launches so far, for a limited time

@@ -140,8 +140,8 @@ static void enter_call(const Sanitizer_CallbackData *api) {
         (call.effect == AWAITS_STREAM || call.effect == ADDS_HOST_FUNCTION) && find_stream(api, &stream);
     switch (call.effect) {
         case LAUNCHES:
-            if (call.table) break;
-            take_table_for(api->context, true);
+            if (call.ticket) break;
+            take_ticket_for(api->context, true);
             if (api->context && api->context == first_context) LOCKED(prepare_launch(api));
             break;
         case MAKES_GRAPH: LOCKED(patch_for_good()); break;
@@ -167,7 +167,7 @@ static void enter_call(const Sanitizer_CallbackData *api) {
 static void leave_call(const Sanitizer_CallbackData *api) {
     static int head_starts;
     if (call.launch) end_launch();
-    if (call.table) return_table(call.table, NULL);
+    if (call.ticket) return_ticket(call.ticket, NULL);
     bool holds_back = false;
     void *const *parameters = api->functionParams;
     const bool has_worked = api->functionReturnValue && *(const CUresult *)api->functionReturnValue == CUDA_SUCCESS;

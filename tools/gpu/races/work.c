@@ -8,56 +8,64 @@ _Atomic(CUcontext) first_context;
 
 // ---- Launches
 
-void take_table_for(CUcontext context, bool may_wait) {
+void take_ticket_for(CUcontext context, bool may_wait) {
     if (!context) return;
     pthread_mutex_lock(&races_lock);
     const bool has_patches = context_of(context)->has_patches;
     if (!first_context && has_patches) first_context = context;
     pthread_mutex_unlock(&races_lock);
-    call.table_context = context;
-    if (has_patches) call.table = take_table(context, may_wait);
+    call.ticket_context = context;
+    if (has_patches) call.ticket = take_ticket(context, may_wait);
 }
 
 static const char *name_of(const char *mangled) { return kernel_name(mangled ? mangled : "kernel"); }
 
 // A kernel runs in its stream's context, which need not be the thread's. What was prepared is then of no use.
 static void begin_launch(CUcontext context, Sanitizer_StreamHandle stream, OpKind kind, const char *name) {
-    if (context != call.table_context) {
-        if (call.table) return_table(call.table, NULL);
-        call.table = NULL;
+    if (context != call.ticket_context) {
+        if (call.ticket) return_ticket(call.ticket, NULL);
+        call.ticket = NULL;
         call.kernel = NULL;
         call.product = NULL;
     }
-    if (!call.table) take_table_for(context, false);
+    if (!call.ticket) take_ticket_for(context, false);
     call.stream = stream;
     pthread_mutex_lock(&races_lock);
     call.launch = add_operation(stream, kind, kind == OP_KERNEL ? name_of(name) : name);
-    call.launch->is_missed = !call.table;
+    call.launch->is_missed = !call.ticket;
     trace.checked.launches++;
     pthread_mutex_unlock(&races_lock);
 }
 
-// All of a graph's kernels share one table.
+// Two shapes that get the same number are only weighed together.
+static uintptr_t with_kernel(uintptr_t shape, const Sanitizer_LaunchData *kernel) {
+    const uintptr_t blocks = (uintptr_t)kernel->gridDim_x * kernel->gridDim_y * kernel->gridDim_z;
+    const uintptr_t prime = 0x100000001b3;
+    return ((shape ^ (uintptr_t)kernel->function) * prime ^ blocks) * prime;
+}
+
+// All of a graph's kernels share one ticket.
 void begin_kernel(const Sanitizer_LaunchData *kernel) {
     if (!call.in_graph) begin_launch(kernel->context, kernel->hStream, OP_KERNEL, kernel->functionName);
-    Table *table = kernel->context == call.table_context ? call.table : NULL;
-    const bool has_table =
-        !sanitizerSetLaunchCallbackData(kernel->hLaunch, kernel->function, call.stream, table) && table;
+    Ticket *ticket = kernel->context == call.ticket_context ? call.ticket : NULL;
+    const bool has_ticket =
+        !sanitizerSetLaunchCallbackData(kernel->hLaunch, kernel->function, call.stream, ticket) && ticket;
     pthread_mutex_lock(&races_lock);
-    call.launch->is_missed |= !will_be_seen(kernel) || !has_table;
+    call.launch->is_missed |= !will_be_seen(kernel) || !has_ticket;
+    call.launch->shape = with_kernel(call.launch->shape, kernel);
     tally_launch(&trace.checked.kernels, name_of(kernel->functionName));
     add_constants(call.launch, kernel->module);
     pthread_mutex_unlock(&races_lock);
 }
 
 void end_launch(void) {
-    const bool is_marked = call.table && !sanitizerMemset(&call.table->head.is_done, 1, sizeof(unsigned), call.stream);
-    if (is_marked) return_table(call.table, call.launch);
+    const bool is_marked = call.ticket && !sanitizerMemset(call.ticket, 1, sizeof *call.ticket, call.stream);
+    if (is_marked) return_ticket(call.ticket, call.launch);
     pthread_mutex_lock(&races_lock);
     call.launch->is_missed |= !is_marked;
     let_go(call.launch);
     pthread_mutex_unlock(&races_lock);
-    call.table = NULL;
+    call.ticket = NULL;
     call.launch = NULL;
     call.in_graph = false;
 }

@@ -24,9 +24,9 @@ typedef struct {
     Effect effect;
     Form form;
     bool is_inside, is_counted, makes_non_blocking, waits;
-    Table *table;
-    CUcontext table_context;  // only a launch there can use the table
-    const void *kernel;       // the handle that is launched
+    Ticket *ticket;
+    CUcontext ticket_context;  // only a launch there can use the ticket
+    const void *kernel;        // the handle that is launched
     Product *product;
     Use *launch;  // of a kernel or a graph
     Sanitizer_StreamHandle stream;
@@ -56,7 +56,7 @@ bool will_be_seen(const Sanitizer_LaunchData *launched);
 
 // ---- work.c
 
-void take_table_for(CUcontext context, bool may_wait);  // as a launch is about to happen there
+void take_ticket_for(CUcontext context, bool may_wait);  // as a launch is about to happen there
 void begin_kernel(const Sanitizer_LaunchData *kernel);
 void end_launch(void);
 void take_graph(Sanitizer_CallbackId id, const void *data);

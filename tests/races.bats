@@ -20,7 +20,7 @@ checked() {
 # Starting CUDA takes most of a small program's time. So on a GPU the commands on standard input run together first.
 check_ahead() {
     [[ $BACKEND == gpu ]] || return 0
-    mkdir -p "$BATS_TEST_TMPDIR"/ahead/{cases,races}
+    mkdir -p "$BATS_TEST_TMPDIR"/ahead/{cases,races/gpu}
     # shellcheck disable=SC2016  # for the inner shell
     alone xargs -P 8 -I{} sh -c 'timeout 100 "$0" --races "$1"/{} >"$2/{}" 2>&1; echo $? >"$2/{}.status"' \
         "$EXPLAIN" "$BUILD/gpu/explained/tests" "$BATS_TEST_TMPDIR/ahead"
@@ -214,6 +214,104 @@ has_a_race() {
     need_toolkit
     stand_in race scripted ragged 40000 0
     stand_in clear scripted ragged 40000 1
+}
+
+# bulk VERDICT STEPS…  tests/races/bulk.c lists the steps.
+bulk() { stand_in "$1" bulk "$STAND_IN/bulk-${MODULE:-plain}.cubin" "${@:2}"; }
+
+@test "a tensor map gives the bytes of a bulk copy, and the kernel's code its direction" {
+    need_toolkit
+    for kernel in copy_tiles nvjet_copy; do
+        bulk race set:b $kernel:a,b
+        says "$kernel in stream 2 reads bytes that the memset"
+        bulk race $kernel:a,b get:a
+        says "$kernel in stream 1 writes"
+        bulk clear set:c $kernel:a,b get:b
+        bulk clear $kernel:aleft,b set:aright
+        bulk race $kernel:aleft,b set:aleft
+    done
+    bulk race only_stores:a get:a
+}
+
+@test "a conflict with a part of a map's array is a race only if the map is a library's" {
+    need_toolkit
+    for part in bend bright; do
+        bulk race set:$part nvjet_copy:a,b
+        bulk unsure set:$part copy_tiles:a,b
+        says 'note[race]'
+        says 'bulk copies (TMA)'
+        bulk unsure copy_tiles:a,b set:$part
+    done
+}
+
+@test "where a kernel picks its map as it runs, a conflict that depends on which is only a note" {
+    need_toolkit
+    bulk clear nvjet_picks:a,b,c get:c
+    bulk race set:b nvjet_picks:a,b,c
+    bulk race nvjet_picks:aleft,aleft,c get:a
+    bulk unsure nvjet_picks:a,b,c get:b
+    says 'note[race]'
+}
+
+@test "a bulk copy whose array cannot be found gets no all-clear" {
+    need_toolkit
+    for launch in has_its_map_in_memory:a picks_its_map:a,b,c nvjet_copy:a,z not_in_the_module; do
+        bulk unsure $launch
+        says 'all or part of 1 operation'
+    done
+    MODULE=apart bulk unsure copy_tiles:a,b
+    MODULE=apart bulk clear never_waits
+}
+
+@test "a graph's tensor maps are read as it is made" {
+    need_toolkit
+    bulk race set:c graph nvjet_copy:a,b nvjet_copy:a,c replay
+    bulk clear set:c graph nvjet_copy:a,b never_waits replay
+    REFUSE=cuGraphNodeGetType bulk unsure graph nvjet_copy:a,b replay
+}
+
+@test "a dependent launch gets an all-clear only if its kernel waits before every access" {
+    need_toolkit
+    bulk clear waits_first:dependent
+    for kernel in reads_first adds_first sometimes_waits never_waits; do
+        bulk clear $kernel
+        bulk unsure $kernel:dependent
+        says '1 dependent launch'
+    done
+}
+
+need_bulk_copies() {
+    need_gpu
+    [[ $(nvidia-smi -i 0 --query-gpu=compute_cap --format=csv,noheader) == 9.0 ]] || skip 'needs compute capability 9.0'
+}
+
+@test "on a GPU, bulk copies and dependent launches are seen, or else get no all-clear" {
+    need_bulk_copies
+    pairs=(tensor_load tensor_store graph)
+    if grep -q on_bulk_load "$BUILD/gpu/libexplain-races.so"; then pairs+=(range_{load,store,reduction}); fi
+    check_ahead < <(printf 'races/gpu/bulk %s\n' "${pairs[@]}" "${pairs[@]/%/ racy}" halves part map_in_memory dependent{,_too_soon})
+    for scene in "${pairs[@]}" halves dependent; do is_clean "races/gpu/bulk $scene" 'No race between'; done
+    for scene in "${pairs[@]}"; do has_a_race "races/gpu/bulk $scene racy"; done
+    for scene in part map_in_memory dependent_too_soon; do is_clean "races/gpu/bulk $scene" 'no all-clear'; done
+}
+
+@test "PyTorch's products, convolutions and attention race as any kernel does, and right training is clear" {
+    need_bulk_copies
+    python3 -c 'import torch' 2>/dev/null || skip 'needs Python with torch'
+    scenes=(weight result halves attention convolution graph offload)
+    # shellcheck disable=SC2016  # for the inner shell
+    printf '%s\n' "${scenes[@]}" "${scenes[@]/%/ racy}" training |
+        alone xargs -P 7 -I{} sh -c '"$0" --races python3 tests/torch/products.py {} >"$1/{}" 2>&1' "$EXPLAIN" "$BATS_TEST_TMPDIR" || true
+    for scene in "${scenes[@]}" training; do
+        run cat "$BATS_TEST_TMPDIR/$scene"
+        says result=ok
+        says 'No race between'
+    done
+    for scene in "${scenes[@]}"; do
+        run cat "$BATS_TEST_TMPDIR/$scene racy"
+        [[ $(findings) == race ]]
+        says products.py:
+    done
 }
 
 # stand_in VERDICT PROGRAM [ARGUMENTS…]  The verdict is clear, race or unsure.

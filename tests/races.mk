@@ -5,7 +5,7 @@ RACE_FIXTURES := races/scenes races/random sim/races
 STAND_IN := $(BUILD)/sim/stand-in
 WRAPPED = $(shell sed -n 's/^LISTEN.[^,]*, \([A-Za-z_]*\).*/--wrap=\1/p' tests/races/from_simulator.c)
 
-$(patsubst %,$(GPU)/stand-in/%.o,driver scripted two_gpus cupti_fed player recorder): $(GPU)/stand-in/%.o: tests/races/%.c $(wildcard tests/races/*.h) $(TOOL_HEADERS) $(GPU)/settings
+$(patsubst %,$(GPU)/stand-in/%.o,driver scripted bulk two_gpus cupti_fed player recorder): $(GPU)/stand-in/%.o: tests/races/%.c $(wildcard tests/races/*.h) $(TOOL_HEADERS) $(GPU)/settings
 	@mkdir -p $(@D)
 	@$(CXX) $(C_FLAGS) $(SANITIZER_FEATURES) $(addprefix -isystem ,$(filter-out /usr/include/,$(CUDA_INCLUDE) $(SANITIZER_INCLUDE) $(CUPTI_INCLUDE))) -c $< -o $@
 
@@ -37,24 +37,33 @@ $(ON_STAND_IN): $(STAND_IN_PARTS)
 	@$(CXX) -no-pie $(filter-out $(STAND_IN_PARTS),$^) $(STAND_IN_PARTS) $(addprefix -Xlinker ,$(WRAPPED)) \
 		$(if $(filter lesson%,$(@F)),-Xlinker --defsym=__sim_sizes_work_by_time=main) -lm -ldl -pthread -o $@
 
-$(addprefix $(STAND_IN)/,scripted two_gpus player): $(STAND_IN)/%: $(addprefix $(GPU)/stand-in/,%.o driver.o patch.o summary.o races.o) $(GPU)/order/basics.o
+$(addprefix $(STAND_IN)/,scripted bulk two_gpus player): $(STAND_IN)/%: $(addprefix $(GPU)/stand-in/,%.o driver.o patch.o summary.o races.o) $(GPU)/order/basics.o
 	@mkdir -p $(@D)
 	@$(CXX) $^ -ldl -pthread -o $@
+
+# The same kernels for the GPU whose code --races can read, as usual and with their functions kept apart.
+BULK_MODULES := $(patsubst %,$(STAND_IN)/bulk-%.cubin,plain apart)
+$(STAND_IN)/bulk-apart.cubin: MODULE_FLAGS := -rdc=true -DAPART
+$(BULK_MODULES): tests/races/gpu/bulk_kernels.h $(GPU)/settings
+	@mkdir -p $(@D)
+	@"$(NVCC)" -x cu --cubin -arch=sm_90 $(HOST_COMPILER_FLAGS) $(MODULE_FLAGS) $< -o $@
+$(STAND_IN)/bulk: | $(BULK_MODULES)
 
 $(STAND_IN)/cupti_fed: $(GPU)/stand-in/cupti_fed.o $(call objects,$(GPU),$(TRACE_SOURCES) $(addprefix tools/gpu/,cupti_records.c cupti_contexts.c names.c))
 	@mkdir -p $(@D)
 	@$(CXX) $^ -ldl -o $@
 
 $(GPU)/librecorder.so: $(GPU)/stand-in/recorder.o $(call objects,$(GPU),$(RACES_SOURCES))
-	@$(CXX) -shared $^ -Wl,--wrap=sanitizerSubscribe,--wrap=let_go $(SANITIZER_LINK) -o $@
+	@$(CXX) -shared $^ -Wl,--wrap=sanitizerSubscribe,--wrap=let_go,--wrap=add_tensors $(SANITIZER_LINK) -o $@
 
 $(STAND_IN)/random-alone: $(STAND_IN)/races/random.o $(SIM)/runtime-plain.o
 	@$(SIMCC) $< -o $@
 
-$(patsubst %,$(GPU)/explained/tests/%,$(RACE_FIXTURES) races/gpu/libraries): tests/sim/scenario.h
+$(patsubst %,$(GPU)/explained/tests/%,$(RACE_FIXTURES) races/gpu/libraries races/gpu/bulk): tests/sim/scenario.h
+$(GPU)/explained/tests/races/gpu/bulk: tests/races/gpu/bulk_kernels.h
 
 ifneq ($(and $(HAS_NVCC),$(HAS_SANITIZER)),)
-ON_GPU := $(GPU)/librecorder.so $(call buildable,$(patsubst %,$(GPU)/explained/tests/%,$(RACE_FIXTURES) races/gpu/libraries))
-test-programs: $(addprefix $(STAND_IN)/,scripted two_gpus player random-alone $(if $(HAS_CUPTI),cupti_fed)) $(if $(filter gpu,$(BACKEND)),$(ON_GPU),$(ON_STAND_IN))
+ON_GPU := $(GPU)/librecorder.so $(call buildable,$(patsubst %,$(GPU)/explained/tests/%,$(RACE_FIXTURES) races/gpu/libraries races/gpu/bulk))
+test-programs: $(addprefix $(STAND_IN)/,scripted bulk two_gpus player random-alone $(if $(HAS_CUPTI),cupti_fed)) $(if $(filter gpu,$(BACKEND)),$(ON_GPU),$(ON_STAND_IN))
 strict-programs: $(if $(filter gpu,$(BACKEND)),$(filter-out %/sim/races,$(ON_GPU)))
 endif

@@ -297,6 +297,30 @@ CUresult cuMemAlloc(CUdeviceptr *memory, size_t bytes) {
                                                                                          : CUDA_SUCCESS;
 }
 
+// A graph is a StandInGraph, and a node one of its kernels. A kernel's handle is its name.
+CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count) {
+    StandInGraph *graph = (StandInGraph *)handle;
+    *count = graph->count;
+    for (int i = 0; nodes && i < graph->count; i++) nodes[i] = (CUgraphNode)&graph->kernels[i];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
+    *type = CU_GRAPH_NODE_TYPE_KERNEL;
+    return UNLESS_REFUSED ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters) {
+    const StandInKernel *kernel = (const StandInKernel *)node;
+    *parameters = (CUDA_KERNEL_NODE_PARAMS){.func = (CUfunction)kernel->name, .kernelParams = kernel->arguments};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *graph) { return CUDA_ERROR_INVALID_VALUE; }
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel) { return CUDA_ERROR_INVALID_VALUE; }
+CUresult cuFuncGetModule(CUmodule *module, CUfunction function) { return *module = MODULE, CUDA_SUCCESS; }
+CUresult cuFuncGetName(const char **name, CUfunction function) { return *name = (const char *)function, CUDA_SUCCESS; }
+
 // A whole table is set only when it is new, and so already zero.
 CUresult cuMemsetD8Async(CUdeviceptr place, unsigned char value, size_t bytes, CUstream stream) {
     if (bytes < 100 << 20) memset((void *)place, value, bytes);

@@ -10,8 +10,8 @@
     Result __wrap_##name(__VA_ARGS__)
 
 static _Thread_local struct {
-    const char *name;  // the driver's
-    void *parameters[3];
+    const char *name;     // the driver's
+    void *parameters[8];  // as many as cuLaunchKernel has words
     Stream *graph_stream;
 } call;
 static void *patch_data;  // by the operation's serial number
@@ -58,7 +58,7 @@ LISTEN(cudaError_t, end_call, const char *name, Site site, cudaError_t result) {
 }
 
 // clang-format off
-#define PASS(name, ...) (memcpy(call.parameters, (void *[3]){__VA_ARGS__}, sizeof call.parameters), __real_##name)
+#define PASS(name, ...) (memcpy(call.parameters, (void *[8]){__VA_ARGS__}, sizeof call.parameters), __real_##name)
 LISTEN(cudaError_t, cudaStreamCreateWithFlags, cudaStream_t *s, unsigned flags) { return PASS(cudaStreamCreateWithFlags, s, (void *)(uintptr_t)flags)(s, flags); }
 LISTEN(cudaError_t, cudaStreamCreateWithPriority, cudaStream_t *s, unsigned flags, int priority) { return PASS(cudaStreamCreateWithPriority, s, (void *)(uintptr_t)flags)(s, flags, priority); }
 LISTEN(cudaError_t, cudaStreamSynchronize, cudaStream_t s) { return PASS(cudaStreamSynchronize, s)(s); }

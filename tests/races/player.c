@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "gpu/races/launches.h"
 #include "order/conflicts.h"
 #include "record.h"
 #include "stand_in.h"
@@ -34,20 +35,55 @@ static void play_touch(Access access) {
             tell_access(data_of_launch(), page + at, access != WRITE, access != READ);
 }
 
+static void *read_bytes(size_t count) {
+    uint8_t *bytes = allocate(count, 1);
+    for (size_t i = 0; i < count && scanf("%2hhx", &bytes[i]) == 1; i++) continue;
+    return bytes;
+}
+
+// A launch's call only points to these, so they can be filled in later.
+static size_t argument_bytes;
+static void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, NULL, CU_LAUNCH_PARAM_BUFFER_SIZE, &argument_bytes, NULL};
+
+static const void *parameters_of(News *news) {
+    static PlainLaunch plain = {.arguments.extra = extra};
+    static ExtendedLaunch extended = {.arguments.extra = extra};
+    const char *name = news->call.data.functionName;
+    if (!strncmp(name, "cuLaunchKernelEx", strlen("cuLaunchKernelEx"))) return &extended;
+    if (!strncmp(name, "cuLaunchKernel", strlen("cuLaunchKernel"))) return &plain;
+    return news->call.parameters;
+}
+
+static void play_own_line(int kind, int figure) {
+    if (kind == TOUCH) play_touch(figure);
+    if (kind == LAUNCH_ENDED && has_ended) __atomic_store_n(has_ended, true, __ATOMIC_RELEASE);
+    if (kind == LEGACY_HANDLE) N(legacy);
+    if (kind == MODULE_FILE) module_file = read_bytes(figure);
+    if (kind == ARGUMENTS) {
+        argument_bytes = figure;
+        extra[1] = read_bytes(figure);
+    }
+}
+
 int main(void) {
     has_host_memory = false;
     InitializeInjection();
     for (int domain, id; scanf("%d %d", &domain, &id) == 2;) {
+        if (domain >= TOUCH) {
+            play_own_line(domain, id);
+            continue;
+        }
         News news;
         memset(&news, 0, sizeof news);
-        if (domain == TOUCH) play_touch(id);
-        if (domain == LAUNCH_ENDED && has_ended) __atomic_store_n(has_ended, true, __ATOMIC_RELEASE);
-        if (domain == LEGACY_HANDLE) N(legacy);
-        if (domain >= TOUCH) continue;
         fields(domain, id, &news);
-        if (domain == SANITIZER_CB_DOMAIN_DRIVER_API)
-            news.call.data.functionParams = news.call.parameters,
+        if (domain == SANITIZER_CB_DOMAIN_DRIVER_API) {
+            news.call.data.functionParams = parameters_of(&news);
             news.call.data.functionReturnValue = &news.call.result;
+        }
+        if (domain == SANITIZER_CB_DOMAIN_RESOURCE && id == SANITIZER_CBID_RESOURCE_MODULE_LOADED) {
+            news.module.pCubin = module_file;
+            module_file = NULL;
+        }
         tell(domain, id, &news);
     }
 }

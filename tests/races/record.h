@@ -5,7 +5,8 @@
 
 #include <sanitizer.h>
 
-enum { TOUCH = 100, LAUNCH_ENDED, LEGACY_HANDLE };  // lines that start with no domain
+// Lines that start with no domain. The second number of the last two is a count of bytes, which follow.
+enum { TOUCH = 100, LAUNCH_ENDED, LEGACY_HANDLE, MODULE_FILE, ARGUMENTS };
 
 static void number(void *field, size_t bytes);
 static void text(const char **field);

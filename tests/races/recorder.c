@@ -1,14 +1,18 @@
 // Is linked into --races on a GPU, and saves what that is told in the file that RECORD names. See record.h.
+// With RECORD_CODE it also saves the modules that make bulk copies. That is for the tests' own kernels, not a
+// library's.
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/races/races.h"
+#include "gpu/races/work.h"
 #include "record.h"
 
 SanitizerResult __real_sanitizerSubscribe(Sanitizer_SubscriberHandle *handle, Sanitizer_CallbackFunc to, void *data);
 SanitizerResult __wrap_sanitizerSubscribe(Sanitizer_SubscriberHandle *handle, Sanitizer_CallbackFunc to, void *data);
 void __real_let_go(Use *use);
 void __wrap_let_go(Use *use);
+void __real_add_tensors(Tensors *tensors, const Code *code, const char *arguments, bool is_a_librarys);
+void __wrap_add_tensors(Tensors *tensors, const Code *code, const char *arguments, bool is_a_librarys);
 
 static FILE *record;
 static Sanitizer_CallbackFunc tool;
@@ -22,6 +26,12 @@ static void number(void *field, size_t bytes) {
 }
 
 static void text(const char **field) { fprintf(record, " %s", *field); }
+
+static void save_bytes(int kind, const void *bytes, size_t count) {
+    fprintf(record, "%d %zu ", kind, count);
+    for (size_t i = 0; i < count; i++) fprintf(record, "%02x", ((const uint8_t *)bytes)[i]);
+    fputc('\n', record);
+}
 
 // A stream is saved as the handle that the tool will ask for.
 static News whole_call(const Sanitizer_CallbackData *api, Effect effect) {
@@ -40,6 +50,10 @@ static void save(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const
     if (domain == SANITIZER_CB_DOMAIN_RESOURCE && id == SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED &&
         !sanitizerGetStreamHandle(((const Sanitizer_ResourceContextData *)data)->context, CU_STREAM_LEGACY, &legacy))
         fprintf(record, "%d 0", LEGACY_HANDLE), N(legacy), fputc('\n', record);
+    const Sanitizer_ResourceModuleData *module = data;
+    if (domain == SANITIZER_CB_DOMAIN_RESOURCE && id == SANITIZER_CBID_RESOURCE_MODULE_LOADED &&
+        getenv("RECORD_CODE") && read_module(module->pCubin).uses_maps)
+        save_bytes(MODULE_FILE, module->pCubin, module->cubinSize);
     fprintf(record, "%d %d", domain, id), fields(domain, id, (News *)data), fputc('\n', record);
 }
 
@@ -49,11 +63,13 @@ static void on_callback(void *data, Sanitizer_CallbackDomain domain, Sanitizer_C
     if (is_our_call || domain == SANITIZER_CB_DOMAIN_RUNTIME_API || (api && strstr(api->functionName, "Get"))) return;
     if (!api || api->callbackSite == SANITIZER_API_ENTER) pthread_mutex_lock(&one_call);
     const Effect effect = api ? effect_of(api->functionName) : NO_EFFECT;
-    News call;
+    const bool begins_launch = domain == SANITIZER_CB_DOMAIN_LAUNCH && id == SANITIZER_CBID_LAUNCH_BEGIN;
+    News whole;
+    if (begins_launch) tool(data, domain, id, news);  // which saves the arguments, and they must come first
     is_our_call = true;
-    save(domain, id, api ? (call = whole_call(api, effect), &call) : news);
+    save(domain, id, api ? (whole = whole_call(api, effect), &whole) : news);
     is_our_call = false;
-    tool(data, domain, id, news);
+    if (!begins_launch) tool(data, domain, id, news);
     if (effect == LAUNCHES && api->callbackSite == SANITIZER_API_EXIT) {
         collect_all();
         fprintf(record, "%s%d 0\n", touches ? touches : "", LAUNCH_ENDED);
@@ -71,6 +87,11 @@ void __wrap_let_go(Use *use) {
             fprintf(lines, "%d %d %lx %lx %lx\n", TOUCH, at->access, page, at->touch.lines, at->touch.bytes);
     if (lines) fclose(lines);
     __real_let_go(use);
+}
+
+void __wrap_add_tensors(Tensors *tensors, const Code *code, const char *arguments, bool is_a_librarys) {
+    save_bytes(ARGUMENTS, arguments, code->argument_bytes);
+    __real_add_tensors(tensors, code, arguments, is_a_librarys);
 }
 
 SanitizerResult __wrap_sanitizerSubscribe(Sanitizer_SubscriberHandle *handle, Sanitizer_CallbackFunc to, void *data) {

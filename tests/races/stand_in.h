@@ -16,6 +16,16 @@ typedef struct {
 
 typedef enum { DEVICE_ALLOC, DEVICE_FREE, HOST_ALLOC, HOST_FREE, STREAM_ALLOC, STREAM_FREE } MemoryNews;
 
+typedef struct {
+    const char *name;
+    void **arguments;
+} StandInKernel;
+
+typedef struct {
+    StandInKernel *kernels;
+    int count;
+} StandInGraph;
+
 // ---- driver.c. Inside a graph's launch, work is told of as a node
 
 void tell(unsigned domain, unsigned id, const void *data);

@@ -84,10 +84,13 @@ static void print_doubt(const Checked *checked, const RaceCures *cures) {
             "cannot be seen here.",
         [UNSEEN_CONSTANT] =
             "This is a race if the kernel does read those bytes. Reads of constant memory cannot be seen here, "
-            "so that is a guess."};
+            "so that is a guess.",
+        [UNSEEN_PART] =
+            "This is a race if the kernel does use those bytes in that way. They are in an array that it is given for "
+            "bulk copies (TMA), and the copies themselves cannot be seen, so that is a guess."};
     Words words = race_in_words(checked->doubt, cures);
     words.cost = checked->doubts > 1 ? format("This is the first of %ld.", checked->doubts) : "";
-    const bool can_simulate = !cures || cures->only_adds;
+    const bool can_simulate = checked->reason_for_doubt != UNSEEN_PART && (!cures || cures->only_adds);
     words.cure = format("%s%s", reasons[checked->reason_for_doubt],
                         can_simulate ? " ./explain --sim on the source can tell." : "");
     print_words(stderr, "note", words);
@@ -102,6 +105,11 @@ static bool print_gaps(const Checked *checked, const RaceCures *cures) {
                                      some(checked->missed, "operation", "operations"),
                                      with_line(op_description(first->kind, first->name), first->site, hides_nothing)));
     }
+    if (checked->early)
+        print_hanging(stderr, format("Not checked: the order of %s that may overlap the kernel before or after. The "
+                                     "first is of %s.",
+                                     some(checked->early, "dependent launch", "dependent launches"),
+                                     op_description(OP_KERNEL, checked->first_early)));
     const bool is_blind = checked->launches && !checked->has_accesses;
     if (is_blind && !checked->missed)
         print_hanging(stderr, "Not checked: the kernels. None was seen to touch any memory.");
@@ -114,8 +122,8 @@ static bool print_gaps(const Checked *checked, const RaceCures *cures) {
     if (checked->unguarded)
         print_hanging(stderr, format("Not checked: whether the host used the pinned buffer of %s too early.",
                                      some(checked->unguarded, "copy", "copies")));
-    return checked->doubts || checked->missed || is_blind || checked->has_textures || checked->unguarded ||
-           trace.mixes_contexts || request.ending_signal;
+    return checked->doubts || checked->missed || checked->early || is_blind || checked->has_textures ||
+           checked->unguarded || trace.mixes_contexts || request.ending_signal;
 }
 
 Outcome explain_run(const Settings *settings) {
@@ -147,7 +155,7 @@ Outcome explain_run(const Settings *settings) {
                                        : format("No race between streams was found in %s.", work));
     print_hanging(
         stderr,
-        format("Not covered: races inside one kernel%s; a kernel's bulk copies (TMA); the host's use of memory that a "
+        format("Not covered: races inside one kernel%s; the host's use of memory that a "
                "kernel uses%s.",
                checked->has_graphs ? " or one graph" : "",
                checked->threads > 1 ? "; a thread that relies on another thread having waited first, by luck" : ""));

@@ -39,9 +39,9 @@ SANITIZER_LINK = -L$(SANITIZER_LIB) -Wl,-rpath,$(SANITIZER_LIB) -lsanitizer-publ
 HOST_COMPILER_FLAGS = $(filter -ccbin% --compiler-bindir% %-allow-unsupported-compiler,$(subst -ccbin ,-ccbin=,$(subst bindir ,bindir=,$(NVCCFLAGS))))
 RACES_SOURCES := $(TRACE_SOURCES) $(PYTHON_SOURCES) $(wildcard tools/gpu/races/*.c) tools/gpu/names.c $(addprefix tools/explain/,races.c ending.c on_gpu.c report/libraries.c report/kernel_names.c)
 # What newer toolkits add are names in an enum, which the preprocessor cannot ask for.
-SANITIZER_FEATURES = $(addprefix -DHAS_,$(sort $(shell grep -ohE 'FLAG_SCOPE_GPU' $(SANITIZER_INCLUDE)sanitizer_patching.h)))
+SANITIZER_FEATURES = $(addprefix -DHAS_,$(sort $(shell grep -ohE 'BULK_REDUCTION_SHARED_TO_GLOBAL|FLAG_SCOPE_GPU' $(SANITIZER_INCLUDE)sanitizer_patching.h)))
 $(GPU)/gpu/races/%.o: C_FLAGS += $(SANITIZER_FEATURES) $(addprefix -isystem ,$(filter-out /usr/include/,$(SANITIZER_INCLUDE)))
-$(GPU)/order/conflicts.o $(patsubst %,$(GPU)/gpu/races/%.o,checker histories tables): C_FLAGS += -O2
+$(GPU)/order/conflicts.o $(patsubst %,$(GPU)/gpu/races/%.o,checker histories tables code): C_FLAGS += -O2
 
 $(GPU)/races.fatbin: tools/gpu/races/patch.cu tools/gpu/races/table.h $(GPU)/settings
 	@"$(NVCC)" --fatbin --compile-as-tools-patch -arch=$(ARCH) $(HOST_COMPILER_FLAGS) $(SANITIZER_FEATURES) -I$(SANITIZER_INCLUDE) $< -o $@

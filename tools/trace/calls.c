@@ -81,11 +81,22 @@ static const Rule effects[] = {{"cuLaunchHostFunc*", ADDS_HOST_FUNCTION},
                                {"cuCtxSynchronize*", AWAITS_DEVICE},
                                {"*", NO_EFFECT}};
 
-static const Rule forms[] = {{"cuEventRecord*", EVENT_RECORD_FORM},         {"cuEventElapsedTime*", ELAPSED_TIME_FORM},
-                             {"cuStreamBeginCapture*", BEGIN_CAPTURE_FORM}, {"cuStreamEndCapture*", END_CAPTURE_FORM},
-                             {"cuLaunchHostFunc*", HOST_FUNCTION_FORM},     {"cuStreamAddCallback*", CALLBACK_FORM},
-                             {"cuLaunchKernelEx*", EXTENDED_LAUNCH_FORM},   {"cuLaunchKernel*", LAUNCH_FORM},
-                             {"cuCtxSynchronize_v2", CONTEXT_SYNC_FORM},    {"*", OTHER_FORM}};
+static const Rule forms[] = {{"cuEventRecord*", EVENT_RECORD_FORM},
+                             {"cuEventElapsedTime*", ELAPSED_TIME_FORM},
+                             {"cuStreamBeginCapture*", BEGIN_CAPTURE_FORM},
+                             {"cuStreamEndCapture*", END_CAPTURE_FORM},
+                             {"cuLaunchHostFunc*", HOST_FUNCTION_FORM},
+                             {"cuStreamAddCallback*", CALLBACK_FORM},
+                             {"cuLaunchKernelEx*", EXTENDED_LAUNCH_FORM},
+                             {"cuLaunchKernel*", LAUNCH_FORM},
+                             {"cuCtxSynchronize_v2", CONTEXT_SYNC_FORM},
+                             {"cuGraphInstantiate*", INSTANTIATE_FORM},
+                             {"cuGraphExecUpdate*", UPDATE_FORM},
+                             {"cuGraphExecKernelNodeSetParams_v2", SET_KERNEL_FORM},
+                             {"cuGraphExecChildGraphNodeSetParams", SET_CHILD_FORM},
+                             {"cuGraphExecKernelNodeSetParams*", SET_OTHER_NODE_FORM},
+                             {"cuGraphExecNodeSetParams*", SET_OTHER_NODE_FORM},
+                             {"*", OTHER_FORM}};
 
 static int look_up(const char *call, const Rule *rules, void **known) {
     const Rule **rule = (const Rule **)slot_in(known, (uintptr_t)call);

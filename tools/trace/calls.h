@@ -15,6 +15,13 @@ typedef enum {
     LAUNCH_FORM,           // the kernel comes first
     EXTENDED_LAUNCH_FORM,  // a configuration comes first, and then the kernel
     CONTEXT_SYNC_FORM,     // it names the context, where the older form takes the current one
+
+    // These set what an executable graph will launch. The executable comes first, or in the first form a pointer to it
+    INSTANTIATE_FORM,  // and then the graph
+    UPDATE_FORM,       // likewise
+    SET_KERNEL_FORM,   // and then the node and its parameters
+    SET_CHILD_FORM,    // and then the node and its graph
+    SET_OTHER_NODE_FORM,
 } Form;
 
 Form form_of(const char *call);  // the name must last; not for two threads at once

@@ -155,6 +155,7 @@ typedef enum {
     NO_DOUBT,
     UNSEEN_ORDER,
     UNSEEN_CONSTANT,  // whether a kernel reads it
+    UNSEEN_PART       // of an array, that a kernel's bulk copies use
 } Doubt;
 
 typedef struct {
@@ -184,8 +185,10 @@ typedef struct {
     long missed;     // of those, how many were not seen, or only in part
     long unguarded;  // copies of pinned memory whose host side was not watched
     long doubts;     // conflicts that something which cannot be seen may have ordered
+    long early;      // launches that may start before the kernel ahead of them has ended
     const struct Party *first_missed;
-    struct Finding *doubt;  // the first
+    const char *first_early;  // kernel
+    struct Finding *doubt;    // the first
     Doubt reason_for_doubt;
     KernelCounts kernels;
     int threads;        // that called CUDA

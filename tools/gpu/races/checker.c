@@ -30,13 +30,15 @@ typedef struct {
     Finding finding;
     Pair pair;
     Doubt doubt;
+    const Tensor *tensor;  // of which one of the two may use only a part,
+    const Use *opponent;   // and the other of the two
 } Conflict;
 
 // The check of one use. It gets one finding: that whose cure covers most, since its other operation is the latest.
 typedef struct {
     Use *use;
     const PageTouch *at;
-    Conflict race, doubt;
+    Conflict race, doubt, in_part;
 } Check;
 
 static Party doing(const Use *use, Access access) {
@@ -84,12 +86,28 @@ static void look_for_hand_over(void *context, History *history, const PageTouch 
 
 // ---- Conflicts
 
+// The tensor that a use only may have touched there, or NULL.
+static const Tensor *guess_at(const Use *use, Access access, const PageTouch *place) {
+    const Touch touch = place->touch;
+    const uintptr_t end = end_of_run(place) - LINE * __builtin_clzll(touch.lines) - __builtin_clzll(touch.bytes);
+    for (const Tensor *tensor = use->tensors.all; tensor < use->tensors.all + use->tensors.count; tensor++)
+        if (tensor->certainty != EXACT && tensor->access == access && tensor->address < end &&
+            first_byte(place->page, touch) < end_of_tensor(tensor))
+            return tensor;
+    return NULL;
+}
+
 // Why a conflict may be no race.
 static Conflict weigh(const Check *check, const Use *first, Access access, const Placed *place) {
+    const Tensor *firsts = guess_at(first, access, check->at);
+    const Tensor *seconds = guess_at(check->use, check->at->access, check->at);
+    const Tensor *tensor = firsts ? firsts : seconds;
     if (place && place->buffer.kind == CONSTANT_VARIABLE && (access == READ || check->at->access == READ))
         return (Conflict){.doubt = UNSEEN_CONSTANT};
     if (checker.doubts_all || knows(checker.doubted, first->order.stamp)) return (Conflict){.doubt = UNSEEN_ORDER};
-    return (Conflict){.doubt = NO_DOUBT};
+    if (!tensor) return (Conflict){.doubt = NO_DOUBT};
+    if ((firsts && seconds) || tensor->certainty == PERHAPS) return (Conflict){.doubt = UNSEEN_PART};
+    return (Conflict){.doubt = UNSEEN_PART, .tensor = tensor, .opponent = firsts ? check->use : first};
 }
 
 static void meet(void *context, Toucher *toucher, Access access, bool is_ordered) {
@@ -99,7 +117,7 @@ static void meet(void *context, Toucher *toucher, Access access, bool is_ordered
     if (first->polls || second->polls) doubt_both(toucher, &second->order);
     const Placed *place = buffer_in(&checker.buffers, first_byte(check->at->page, check->at->touch), 1);
     Conflict conflict = weigh(check, first, access, place);
-    Conflict *kept = conflict.doubt ? &check->doubt : &check->race;
+    Conflict *kept = conflict.tensor ? &check->in_part : conflict.doubt ? &check->doubt : &check->race;
     if (kept->finding.other.issued >= first->party.issued) return;
     conflict.pair = (Pair){toucher->stamp, second->order.stamp, place ? place->base : 0};
     if (is_echo(conflict.pair, second->order.clock)) return;
@@ -179,9 +197,26 @@ static void check_area(Check *check, Area area) {
         visit_range(area.address + row * area.pitch, area.bytes, area.access, check_run, check);
 }
 
+// What was read as a tensor map must lie in the program's memory, or it was misread.
+static void check_tensor(Check *check, const Tensor *tensor) {
+    const bool is_in_memory =
+        buffer_in(&checker.buffers, tensor->address, 1) && buffer_in(&checker.buffers, end_of_tensor(tensor) - 1, 1);
+    if (is_in_memory)
+        visit_tensor(tensor, check_run, check);
+    else
+        check->use->is_missed = true;
+}
+
 // ---- Uses
 
+// Each conflict's other party is still in the histories, since the two are not ordered.
 static void report_conflicts(Check *check) {
+    const Conflict *in_part = &check->in_part;
+    if (in_part->tensor) {
+        Conflict *kept =
+            conflicts_with_all_of(&in_part->opponent->order, in_part->tensor) ? &check->race : &check->doubt;
+        if (kept->finding.other.issued < in_part->finding.other.issued) *kept = *in_part;
+    }
     if (check->race.finding.other.issued) {
         add_fault(check->race.finding, check->use->party.issued);
         checker.reported[checker.reported_count++ % REMEMBERED] = check->race.pair;
@@ -200,18 +235,23 @@ static int count_flags(const Use *use) {
     return count;
 }
 
-// A later use needs to know only which of these touches were flags.
+// A later use needs to know only which of these touches were flags, and which tensors were guesses.
 static void keep_little(Use *use, bool has_flags) {
     PageTouch *flags = NULL;
+    Tensors guesses = {0};
     int flag_count = 0;
     for (int i = 0; i < use->touch_count && has_flags; i++)
         if (use->touches[i].is_strong) *APPEND(flags, flag_count) = use->touches[i];
+    for (int i = 0; i < use->tensors.count; i++)
+        if (use->tensors.all[i].certainty != EXACT) *APPEND(guesses.all, guesses.count) = use->tensors.all[i];
     free(use->areas);
     free(use->touches);
+    free(use->tensors.all);
     use->areas = NULL;
     use->area_count = 0;
     use->touches = flags;
     use->touch_count = flag_count;
+    use->tensors = guesses;
 }
 
 static void check_use(Use *use) {
@@ -224,10 +264,12 @@ static void check_use(Use *use) {
         if (at->access == ATOMIC || (at->is_strong && has_flags)) visit_histories(*at, look_for_hand_over, &check);
     }
     for (int i = 0; i < use->area_count; i++) check_area(&check, use->areas[i]);
+    for (int i = 0; i < use->tensors.count; i++) check_tensor(&check, &use->tensors.all[i]);
     for (int i = 0; i < use->touch_count; i++) check_run(&check, use->touches[i]);
+    use->is_missed |= use->tensors.is_incomplete;
     if (use->is_missed && !trace.checked.missed) trace.checked.first_missed = copy_of(&use->party, sizeof use->party);
     trace.checked.missed += use->is_missed;
-    trace.checked.has_accesses |= use->touch_count > 0;
+    trace.checked.has_accesses |= use->touch_count || use->tensors.count;
     report_conflicts(&check);
     keep_little(use, has_flags);
 }
@@ -269,6 +311,7 @@ void sweep_uses(Clock ***clocks, int *count) {
         if (is_checked && !use->is_needed) {
             *link = use->next;
             free(use->touches);
+            free(use->tensors.all);
             free(use);
             continue;
         }

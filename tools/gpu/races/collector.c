@@ -76,7 +76,7 @@ static void take_seen(Collector *collector, int ticket, const Seen *seen) {
     launch->touches = seen->touches;
     launch->touch_count = seen->touch_count;
     launch->polls = seen->remarks.polled && !writes_to(seen, seen->remarks.polled);
-    hand_on(collector, ticket, !seen->remarks.is_partial && !seen->remarks.uses_barrier);
+    hand_on(collector, ticket, !seen->remarks.is_partial && !(seen->remarks.uses_barrier && launch->has_unread_code));
 }
 
 // Is called with the lock, and lets go of it meanwhile. Returns whether any launch had ended.

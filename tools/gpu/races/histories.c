@@ -80,6 +80,38 @@ void visit_range(uintptr_t address, size_t bytes, Access access, RunVisit *visit
     }
 }
 
+void visit_tensor(const Tensor *tensor, RunVisit *visit, void *context) {
+    const size_t rows = row_count(tensor);
+    for (size_t row = 0; row < rows; row++)
+        visit_range(row_address(tensor, row), tensor->row_bytes, tensor->access, visit, context);
+}
+
+typedef struct {
+    const Toucher *toucher;
+    bool has_gap;
+} Coverage;
+
+static void look_for_gap(void *context, History *history, const PageTouch *run) {
+    Coverage *coverage = context;
+    uint64_t lines = run->touch.lines;
+    for (Access kind = run->access == READ ? WRITE : READ; kind <= ATOMIC; kind++)
+        for (int i = 0; i < history->of[kind].count; i++) {
+            const Touch *at = &history->of[kind].all[i];
+            if (at->by == coverage->toucher && !(run->touch.bytes & ~at->bytes)) lines &= ~at->lines;
+        }
+    coverage->has_gap |= lines != 0;
+}
+
+static void look_for_gaps(void *context, PageTouch run) {
+    if (!((Coverage *)context)->has_gap) visit_histories(run, look_for_gap, context);
+}
+
+bool conflicts_with_all_of(const Toucher *toucher, const Tensor *tensor) {
+    Coverage coverage = {toucher, false};
+    visit_tensor(tensor, look_for_gaps, &coverage);
+    return !coverage.has_gap;
+}
+
 static void mark_uses_in(const History *history) {
     for (const Touches *list = history->of; list <= &history->of[ATOMIC]; list++)
         for (int i = 0; i < list->count; i++) ((Use *)list->all[i].by)->is_needed = true;

@@ -103,7 +103,34 @@ extern "C" __device__ __noinline__ SanitizerPatchResult on_copy_to_shared(void *
     return SANITIZER_PATCH_SUCCESS;
 }
 
-// The API does not tell of bulk tensor copies (TMA), but a kernel that loads with them needs such a barrier.
+// ---- Bulk copies of a range of bytes. The API does not tell of those with a tensor map: see code.h
+
+static __device__ SanitizerPatchResult note_range(const void *ticket, Address address, unsigned blocks, unsigned kind) {
+    enum { BLOCK = 16 };
+    for (const Address end = address + blocks * BLOCK; ticket && address < end; address += LINE - address % LINE) {
+        Mask *mask = mask_of(ticket, address, kind);
+        if (mask) atomicOr(mask, first_bytes(end - address) << address % LINE);
+    }
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+// The upper half of `data` says which blocks of a cluster get the copy.
+extern "C" __device__ __noinline__ SanitizerPatchResult on_bulk_load(void *ticket, uint64_t, uint64_t from, uint32_t,
+                                                                     uint32_t, uint32_t data, uint32_t) {
+    return note_range(ticket, from, data & 0xffff, READS);
+}
+
+extern "C" __device__ __noinline__ SanitizerPatchResult on_bulk_store(void *ticket, uint64_t, uint64_t to, uint32_t,
+                                                                      uint32_t blocks) {
+    return note_range(ticket, to, blocks, WRITES);
+}
+
+extern "C" __device__ __noinline__ SanitizerPatchResult on_bulk_reduction(void *ticket, uint64_t, uint64_t to, uint32_t,
+                                                                          uint32_t blocks) {
+    return note_range(ticket, to, blocks, UPDATES);
+}
+
+// Where the code cannot be read, this is the only sign of a bulk load, which needs such a barrier.
 extern "C" __device__ __noinline__ SanitizerPatchResult on_barrier([[maybe_unused]] void *ticket, uint64_t, void *,
                                                                    uint32_t, uint32_t) {
 #if __CUDA_ARCH__ >= 900

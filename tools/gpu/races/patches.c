@@ -13,6 +13,7 @@ typedef enum { PATCHED, BARE, LOST } State;
 typedef struct Module {
     CUmodule handle;
     State state;
+    ModuleCode code;
     long repeats, patience;  // known products in a row, and how many it takes to go bare
     struct Module *next;     // of those with products
 } Module;
@@ -38,26 +39,49 @@ SanitizerResult add_patches(CUcontext context) {
     return result;
 }
 
-static State set_state(CUmodule module, State state) {
+static bool patch_ranges(__attribute__((unused)) CUmodule module) {
+#if SEES_BULK_RANGES
+    return !sanitizerPatchInstructions(SANITIZER_INSTRUCTION_BULK_COPY_GLOBAL_TO_SHARED, module, "on_bulk_load") &&
+           !sanitizerPatchInstructions(SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_GLOBAL, module, "on_bulk_store") &&
+           !sanitizerPatchInstructions(SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL, module,
+                                       "on_bulk_reduction");
+#else
+    return true;
+#endif
+}
+
+// A module gets the patches for bulk copies only if it may have some.
+static bool patch_all(CUmodule module, const ModuleCode *code) {
+    if (sanitizerPatchInstructions(SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, module, "on_access") ||
+        sanitizerPatchInstructions(SANITIZER_INSTRUCTION_MEMCPY_ASYNC, module, "on_copy_to_shared"))
+        return false;
+    if ((code->copies_ranges || !code->is_understood) && !patch_ranges(module)) return false;
+    if (!code->is_understood && sanitizerPatchInstructions(SANITIZER_INSTRUCTION_CUDA_BARRIER, module, "on_barrier"))
+        return false;
+    return !sanitizerPatchModule(module);
+}
+
+static State set_state(const Module *module, State state) {
     pthread_mutex_lock(&patching);
-    const bool has_failed =
-        state == BARE
-            ? sanitizerUnpatchModule(module) != SANITIZER_SUCCESS
-            : sanitizerPatchInstructions(SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, module, "on_access") ||
-                  sanitizerPatchInstructions(SANITIZER_INSTRUCTION_MEMCPY_ASYNC, module, "on_copy_to_shared") ||
-                  sanitizerPatchInstructions(SANITIZER_INSTRUCTION_CUDA_BARRIER, module, "on_barrier") ||
-                  sanitizerPatchModule(module);
+    const bool has_worked =
+        state == BARE ? !sanitizerUnpatchModule(module->handle) : patch_all(module->handle, &module->code);
     pthread_mutex_unlock(&patching);
-    return has_failed ? LOST : state;
+    return has_worked ? state : LOST;
 }
 
 void patch_module(const Sanitizer_ResourceModuleData *loaded) {
     pthread_mutex_lock(&races_lock);
     const bool has_patches = loaded->context && context_of(loaded->context)->has_patches;
     pthread_mutex_unlock(&races_lock);
-    const State state = has_patches ? set_state(loaded->module, PATCHED) : LOST;
-    Module *module = copy_of(&(Module){.handle = loaded->module, state}, sizeof *module);
+    Module *module = copy_of(&(Module){.handle = loaded->module, .code = read_module(loaded->pCubin)}, sizeof *module);
+    module->state = has_patches ? set_state(module, PATCHED) : LOST;
+    has_tensor_kernels |= module->code.uses_maps;
     LOCKED(*slot_in(&modules, (uintptr_t)loaded->module) = module);
+}
+
+const ModuleCode *code_in(CUmodule handle) {
+    const Module *module = value_in(&modules, (uintptr_t)handle);
+    return module ? &module->code : NULL;
 }
 
 void forget_module(const Sanitizer_ResourceModuleData *unloaded) {
@@ -82,7 +106,7 @@ static void change_modules(const Module *only, State to) {
     for (Module *module = next_to_change(with_products, only, to); module; module = next_to_change(module, only, to)) {
         State state = LOST;
         module->state = BARE;  // so that patch_for_good waits for the change
-        if (call.ticket) UNLOCKED(state = set_state(module->handle, to));
+        if (call.ticket) UNLOCKED(state = set_state(module, to));
         module->state = state;
         module->patience *= to == BARE ? 2 : 1;
     }
@@ -95,13 +119,10 @@ void patch_for_good(void) {
     change_modules(NULL, PATCHED);
 }
 
-// On a thread of its own, since a callback may not call the driver.
-static void *measure_arguments(void *data) {
+static void measure_arguments(void *data) {
     Kernel *kernel = data;
     size_t sizes[MOST_ARGUMENTS] = {0};
     size_t count = 0, offset, size = 0;
-    is_our_call = true;
-    cuCtxSetCurrent(first_context);
     while (count < MOST_ARGUMENTS && size <= LARGEST_ARGUMENT &&
            !cuFuncGetParamInfo(kernel->function, count, &offset, &size))
         sizes[count++] = size;
@@ -109,14 +130,11 @@ static void *measure_arguments(void *data) {
     kernel->is_product = count && count < MOST_ARGUMENTS && size <= LARGEST_ARGUMENT;
     memcpy(kernel->sizes, sizes, sizeof sizes);
     pthread_mutex_unlock(&races_lock);
-    return NULL;
 }
 
 static Product *product_for(Kernel *kernel, void *const *arguments) {
     static char bytes[sizeof kernel + MOST_ARGUMENTS * LARGEST_ARGUMENT];
-    pthread_t thread;
-    if (!kernel->sizes[0] && !pthread_create(&thread, NULL, measure_arguments, kernel))
-        UNLOCKED(pthread_join(thread, NULL));
+    if (!kernel->sizes[0]) UNLOCKED(call_driver(first_context, measure_arguments, kernel));
     if (!kernel->is_product || !kernel->sizes[0]) return NULL;
     char *end = mempcpy(bytes, &kernel, sizeof kernel);
     for (int i = 0; kernel->sizes[i]; i++) end = mempcpy(end, arguments[i], kernel->sizes[i]);
@@ -124,16 +142,11 @@ static Product *product_for(Kernel *kernel, void *const *arguments) {
 }
 
 // A kernel that is new may be in any module.
-void prepare_launch(const Sanitizer_CallbackData *api) {
-    enum { ARGUMENTS = 6, EXTENDED_ARGUMENTS = 2 };  // in the parameters of cuLaunchKernel and cuLaunchKernelEx
-    void *const *parameters = api->functionParams;
-    const bool is_extended = call.form == EXTENDED_LAUNCH_FORM;
-    call.kernel = is_extended || call.form == LAUNCH_FORM ? parameters[is_extended] : NULL;
+void prepare_launch(void) {
     Kernel *kernel = value_in(&kernels, (uintptr_t)call.kernel);
     Module *module = kernel && kernel->module->state != LOST ? kernel->module : NULL;
-    void *const *arguments =
-        module && kernel->is_product ? parameters[is_extended ? EXTENDED_ARGUMENTS : ARGUMENTS] : NULL;
-    call.product = arguments ? product_for(kernel, arguments) : NULL;
+    const bool is_product = module && kernel->is_product && call.arguments.each;
+    call.product = is_product ? product_for(kernel, call.arguments.each) : NULL;
     const bool is_known = call.product && call.product->touches;
     if (module) module->repeats = is_known ? module->repeats + 1 : 0;
     if (!is_known)
@@ -145,7 +158,7 @@ void prepare_launch(const Sanitizer_CallbackData *api) {
 bool will_be_seen(const Sanitizer_LaunchData *launched) {
     Module *module = value_in(&modules, (uintptr_t)launched->module);
     Kernel **kernel = (Kernel **)slot_in(&kernels, (uintptr_t)call.kernel);
-    if (module && call.kernel && (!*kernel || (*kernel)->module != module)) {
+    if (module && call.kernel && launched->context == first_context && (!*kernel || (*kernel)->module != module)) {
         const bool is_product =
             strstr(call.launch->party.name, "gemm") && passes_through(call.launch->party.site, "libcublas*");
         *kernel = copy_of(&(Kernel){launched->function, module, is_product, {0}}, sizeof **kernel);

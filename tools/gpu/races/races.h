@@ -8,6 +8,7 @@
 
 #include "../../trace/calls.h"
 #include "../../trace/findings.h"
+#include "code.h"
 #include "table.h"
 
 // ---- buffers.c
@@ -65,15 +66,17 @@ typedef struct Use {
     Party party;
     pthread_t thread;
     Area *areas;
-    PageTouch *touches;  // a kernel's. Once it has been checked, only those of its flags are kept
+    PageTouch *touches;  // a kernel's. Once it has been checked, only those of its flags are kept,
+    Tensors tensors;     // and of these only the ones that are not exact
     Product *product;    // if it is one
     uintptr_t shape;     // the same for launches of one kernel with one grid
     size_t copied;       // bytes, if it is a copy
     int area_count, touch_count;
-    int holds;         // by whoever may still add to it
-    bool hides_order;  // from here on, the program has order that cannot be seen
-    bool is_missed;    // not all that it touched was seen
-    bool polls;        // it waited for a flag that it does not write itself
+    int holds;             // by whoever may still add to it
+    bool hides_order;      // from here on, the program has order that cannot be seen
+    bool is_missed;        // not all that it touched was seen
+    bool polls;            // it waited for a flag that it does not write itself
+    bool has_unread_code;  // so a barrier is all that shows its bulk copies
     bool is_needed;
     struct Use *next;
 } Use;
@@ -85,7 +88,10 @@ typedef void RunVisit(void *context, PageTouch run);
 
 void visit_histories(PageTouch run, Visit *visit, void *context);
 void visit_range(uintptr_t address, size_t bytes, Access access, RunVisit *visit, void *context);
+void visit_tensor(const Tensor *tensor, RunVisit *visit, void *context);
 
+// Whether any use of the tensor, however small, would conflict with what the toucher did.
+bool conflicts_with_all_of(const Toucher *toucher, const Tensor *tensor);
 void mark_needed_uses(void);  // those that are in a history
 
 // ---- checker.c
@@ -202,3 +208,8 @@ void resume_launches(CUcontext context);
 
 void collect_all(void);                   // waits for the launches so far, for a limited time
 void stop_collecting(CUcontext context);  // since it is going. NULL stands for all
+
+// ---- errands.c
+
+// Runs a function that calls the driver. This must not hold the lock. Returns false if it could not be run.
+bool call_driver(CUcontext context, void (*function)(void *data), void *data);

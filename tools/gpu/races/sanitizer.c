@@ -142,7 +142,8 @@ static void enter_call(const Sanitizer_CallbackData *api) {
         case LAUNCHES:
             if (call.ticket) break;
             take_ticket_for(api->context, true);
-            if (api->context && api->context == first_context) LOCKED(prepare_launch(api));
+            LOCKED(read_launch(api));
+            if (api->context && api->context == first_context) LOCKED(prepare_launch());
             break;
         case MAKES_GRAPH: LOCKED(patch_for_good()); break;
         case HIDES_ACCESSES: LOCKED(trace.checked.has_textures = true); break;
@@ -174,6 +175,7 @@ static void leave_call(const Sanitizer_CallbackData *api) {
     const bool has_waited = call.waits && has_worked;
     if (has_worked && call.effect == LOCATES_VARIABLE)
         LOCKED(locate_variable(api->context, parameters[3], parameters[0]));
+    if (has_worked && call.effect == MAKES_GRAPH) follow_graph_call(api);
     if (has_waited) {
         pthread_mutex_lock(&races_lock);
         holds_back = trace.checked.threads > 1 && head_starts < MOST_HEAD_STARTS && !host_knows(&call);

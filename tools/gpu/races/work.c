@@ -55,6 +55,7 @@ void begin_kernel(const Sanitizer_LaunchData *kernel) {
     call.launch->shape = with_kernel(call.launch->shape, kernel);
     tally_launch(&trace.checked.kernels, name_of(kernel->functionName));
     add_constants(call.launch, kernel->module);
+    add_bulk_copies(call.launch, kernel);
     pthread_mutex_unlock(&races_lock);
 }
 
@@ -240,6 +241,7 @@ void take_graph(Sanitizer_CallbackId id, const void *data) {
         LOCKED(call.launch->is_missed |= call.awaits_copy);
         call.awaits_copy = false;
     } else if (id == SANITIZER_CBID_GRAPHS_LAUNCH_END && call.in_graph) {
+        LOCKED(add_graph_tensors(call.launch, graph->graphExec));
         LOCKED(record_event(graph->graphExec, call.stream));
         end_launch();
     }

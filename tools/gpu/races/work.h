@@ -3,6 +3,7 @@
 
 #include <sanitizer.h>
 
+#include "launches.h"
 #include "races.h"
 
 // Each runs one statement: with the lock, or with the lock let go.
@@ -19,6 +20,13 @@
         pthread_mutex_lock(&races_lock);   \
     } while (0)
 
+// Only newer toolkits let a patch see a bulk copy that has no tensor map. The Makefile looks in their header.
+#ifdef HAS_BULK_REDUCTION_SHARED_TO_GLOBAL
+#define SEES_BULK_RANGES true
+#else
+#define SEES_BULK_RANGES false
+#endif
+
 // The call that this thread is in. Its address stands for the work that the call waits for.
 typedef struct {
     Effect effect;
@@ -27,11 +35,14 @@ typedef struct {
     Ticket *ticket;
     CUcontext ticket_context;  // only a launch there can use the ticket
     const void *kernel;        // the handle that is launched
+    Arguments arguments;
+    const CUlaunchConfig *configuration;  // or NULL
     Product *product;
     Use *launch;  // of a kernel or a graph
     Sanitizer_StreamHandle stream;
     bool in_graph;
-    bool awaits_copy;  // a graph's node is a copy, but has not said of what
+    int tensor_kernels;  // of the graph, so far
+    bool awaits_copy;    // a graph's node is a copy, but has not said of what
 } Call;
 
 extern _Thread_local Call call;
@@ -51,8 +62,22 @@ SanitizerResult add_patches(CUcontext context);
 void patch_module(const Sanitizer_ResourceModuleData *loaded);
 void forget_module(const Sanitizer_ResourceModuleData *unloaded);
 void patch_for_good(void);
-void prepare_launch(const Sanitizer_CallbackData *api);  // as its call begins
+const ModuleCode *code_in(CUmodule module);  // or NULL
+void prepare_launch(void);                   // as its call begins
 bool will_be_seen(const Sanitizer_LaunchData *launched);
+
+// ---- bulk.c. These need the lock
+
+extern _Atomic bool has_tensor_kernels;  // one has been loaded
+
+void read_launch(const Sanitizer_CallbackData *api);  // into `call`, as that begins
+void add_arguments(Tensors *tensors, const Code *code, Arguments given);
+void add_bulk_copies(Use *launch, const Sanitizer_LaunchData *kernel);
+
+// ---- graph_tensors.c
+
+void follow_graph_call(const Sanitizer_CallbackData *api);  // that has worked
+void add_graph_tensors(Use *launch, CUgraphExec handle);    // as its launch ends. This needs the lock
 
 // ---- work.c
 

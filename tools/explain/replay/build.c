@@ -51,9 +51,9 @@ static bool is_dropped(const Change *change, Cause cause, int to) {
 static inline void add_arc(const Builder *builder, int from, int to, Cause cause, Nanos lag) {
     Graph *graph = builder->graph;
     if (is_dropped(builder->change, cause, to)) return;
-    if (graph->arc_count == graph->arc_capacity) (void)APPEND(graph->arcs, graph->arc_capacity);
-    graph->arcs[graph->arc_count] = (Arc){from, to, graph->nodes[from].first_arc, cause, lag};
-    graph->nodes[from].first_arc = graph->arc_count++;
+    const Arc arc = {from, to, graph->nodes[from].first_arc, cause, lag};
+    graph->nodes[from].first_arc = graph->arc_count;
+    *APPEND_IN_ROOM(graph->arcs, graph->arc_count, graph->arc_capacity) = arc;
     graph->nodes[to].blockers++;
 }
 

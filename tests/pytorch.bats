@@ -21,12 +21,6 @@ as_pytorch() { { gzip -dc "tests/traces/$1.trace.gz" | sed "${2:-}" && echo 'pyt
     done
 }
 
-@test "what comes before a PyTorch program's kernels are all loaded is left out, and the report says so" {
-    run -0 as_pytorch pin_every_call
-    says "Left out: PyTorch's start-up"
-    first_finding_is repeated-setup
-}
-
 @test "the event queries of PyTorch's allocators are no waits" {
     run -0 as_pytorch poll-each-stream
     first_finding_is blocking-call

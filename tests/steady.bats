@@ -67,6 +67,31 @@ check_steps() {
     done
 }
 
+network() { awk -v shape="$1" -v steps="$2" -v seed="$3" -f tests/explain/training.awk; }
+
+@test "a stage or a layer of a network is not taken for its step, and a few large steps are enough" {
+    for shape in deep text; do
+        for count in 8 10 15 16 40; do
+            for seed in 1 2 3; do
+                output=$(network $shape $count $seed | of_trace)
+                echo "$shape $seed"
+                [[ $(step_count) == "$count" ]]
+            done
+        done
+    done
+    output=$(network deep 3 1 | of_trace)
+    never_says '3 of its'
+}
+
+# The kernels take 4 us of every 30.
+@test "a graph saves Python's time between small launches, but not a C program's own code" {
+    output=$(network text 20 1 | of_trace)
+    first_finding_is launch-bound
+    holds 'saving >= 78 && saving <= 87' saving="$(saving)"
+    output=$(network text 20 1 | sed /^python/d | of_trace)
+    holds 'saving < 25' saving="$(saving)"
+}
+
 @test "the drawing shows three steps, and under the finding the same three, shorter" {
     run -0 steps training 40
     row() { sed -n "/$1/,\$p" <<<"$output" | grep -m 1 '^  stream 1'; }
@@ -109,14 +134,16 @@ check_steps() {
     says 'finding[pageable-copy]'
 }
 
-@test "PyTorch's start-up is a line of the account if the run has steady steps" {
+@test "a Python program's start-up is a line of the account if the run has steady steps, and is otherwise left out" {
     as_pytorch() { { filling "$@" | awk '$1 == "op" && $2 == 0 && !seen[$NF]++ { $12 = 1 } 1' && echo 'pytorch 0 0'; } | of_trace; }
     run -0 as_pytorch training 40
     [[ $(findings) == blocking-call && $(step_count) == 40 ]]
     says '.item()'
-    never_says "Left out: PyTorch's"
-    run -0 as_pytorch training 12
-    says "Left out: PyTorch's start-up"
+    never_says "Left out: the start-up"
+    run -0 as_pytorch training 8
+    [[ $(findings) == blocking-call && $(step_count) == 8 ]]
+    run -0 as_pytorch training 3
+    says "Left out: the start-up"
 }
 
 # Makes each call of a trace wait while that many operations have not ended, as a driver does when its queue is full.

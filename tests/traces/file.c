@@ -28,6 +28,7 @@ void save_trace(FILE *out) {
             source->card);
     fprintf(out, "tracer %ld %ld %d %d\n", source->call_overhead, source->launch_overhead, source->launch_queue_depth,
             source->hides_loading);
+    if (trace.is_python) fputs("python 0 0\n", out);
     if (trace.is_pytorch) fputs("pytorch 0 0\n", out);
     if (trace.has_managed_variables) fputs("has_managed_variables 0 0\n", out);
     if (trace.mixes_contexts) fputs("mixes_contexts 0 0\n", out);
@@ -116,6 +117,7 @@ static void load_other(const char *kind, long first, long second) {
     if (!strcmp(kind, "range")) *APPEND(trace.ranges, trace.range_count) = (TraceRange){name(), first, second};
     if (!strcmp(kind, "site")) name_site(first, name());
     if (!strcmp(kind, "failed")) add_if_failed(name(), 0, second, first);
+    if (!strcmp(kind, "python") || !strcmp(kind, "pytorch")) trace.is_python = true;
     if (!strcmp(kind, "pytorch")) trace.is_pytorch = true;
     if (!strcmp(kind, "has_managed_variables")) trace.has_managed_variables = true;
     if (!strcmp(kind, "mixes_contexts")) trace.mixes_contexts = true;

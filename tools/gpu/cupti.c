@@ -60,6 +60,7 @@ static const char *start_cupti(bool mid_run) {
 }
 
 const char *trace_whole_run(void) {
+    trace.is_python = runs_python();
     trace.is_pytorch = runs_pytorch();
     const CUptiResult result = watch_calls();
     return result ? refusal(result) : start_cupti(false);

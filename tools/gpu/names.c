@@ -9,6 +9,7 @@
 
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
 
+bool runs_python(void) { return dlsym(RTLD_DEFAULT, "Py_IsInitialized"); }
 bool runs_pytorch(void) { return dlopen("libc10_cuda.so", RTLD_LAZY | RTLD_NOLOAD); }
 
 const char *kernel_name(const char *mangled) {

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+bool runs_python(void);
 bool runs_pytorch(void);
 
 // The mangled name of "void scale<float>(float*, int)" becomes "scale<float>". Each is worked out once.

@@ -231,6 +231,7 @@ typedef struct {
     bool hides_peer_order;  // a copy between two GPUs ordered their work in a way that is not recorded
     bool has_managed_variables;
     Checked checked;
+    bool is_python;   // the program is, so an interpreter runs between its calls
     bool is_pytorch;  // the program is, so cures are put in its words
 } Trace;
 

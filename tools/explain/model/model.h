@@ -18,6 +18,9 @@
 // The system takes up to this long to wake a thread, or to start a host function. Work that starts later is late.
 #define USUAL_WAKING_TIME (100 * MICROSECOND)
 
+// Python and a library take up to this long to get from one call to the next. A longer gap holds other work.
+#define MOST_INTERPRETER_TIME (200 * MICROSECOND)
+
 // A chunk's copy must take this long, or issuing its three operations costs more than the overlap gains.
 #define LEAST_CHUNK_TIME (100 * MICROSECOND)
 

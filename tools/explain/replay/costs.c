@@ -105,8 +105,9 @@ static void apply_cures(const Model *model, const Change *change, int call, Call
     if (is_set_up_once || is_uncontended || is_pinned || cures & only(WAKE_AT_ONCE))
         cost->returning = min(cost->returning, QUICK_CALL);
     if (cures & only(MERGE_OPERATIONS)) cost->issuing = max(0, cost->issuing - MOST_ISSUE_COST);
-    // A short gap is the loop's own counting, which goes with the calls.
-    if ((is_set_up_once || cures & only(MERGE_OPERATIONS)) && cost->gap < QUICK_CALL) cost->gap = 0;
+    // A short gap is the loop's own counting, which goes with the calls. In Python it is the way to the call.
+    const Nanos short_gap = trace.is_python ? MOST_INTERPRETER_TIME : QUICK_CALL;
+    if ((is_set_up_once || cures & only(MERGE_OPERATIONS)) && cost->gap < short_gap) cost->gap = 0;
 
     cost->still_blocks = !stops_blocking(model, call, cures);
     const bool frees_later = trace.calls[call].role == CALL_FREE && !is_set_up_once;  // which still has its own cost

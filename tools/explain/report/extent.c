@@ -4,8 +4,8 @@
 // A drawing of a few steps shows more than that of the whole run if it is on this many times the scale.
 enum { LEAST_ZOOM = 10 };
 
-// A first step also loads kernels and fills pools. Start-up and teardown are told apart only if they take longer than
-// that explains: longer than this many steps, and than this time.
+// A first step also loads kernels and fills pools, which a C program can do earlier. So its start-up and teardown are
+// told apart only if they take longer than that explains: longer than this many steps, and than this time.
 enum { LEAST_MARGIN_STEPS = 4 };
 #define LEAST_MARGIN MILLISECOND
 
@@ -19,18 +19,20 @@ Account account_within(const Evidence *evidence, const Stretch *time, Span span)
     return account;
 }
 
-// PyTorch loads its kernels and fills its caches in its first step. A kernel that is first launched in the second half
-// of the run is no part of that. This serves for a run that is too short, or too uneven, to be split.
-static int count_start_up_ops(void) {
+// A Python program's first pass loads its libraries' kernels and fills their caches, and the user cannot change that.
+// A kernel that is first launched in the second half of the run is no part of it. This serves for a run that is too
+// short, or too uneven, to have steady steps.
+static int count_start_up_ops(const Report *report) {
+    if (!trace.is_python || report->gaps.unmarked_ops) return 0;
     int count = 0;
-    for (int op = 0; op < trace.op_count / 2 && trace.is_pytorch; op++)
+    for (int op = 0; op < trace.op_count / 2; op++)
         if (trace.ops[op].first_launch) count = op + 1;
     return count;
 }
 
 static int call_after_ops(int count) { return first_call_from(trace.calls[trace.ops[count - 1].call].end); }
 
-// A program with ranges, or an exercise's harness, has said itself which parts matter. PyTorch's start-up may try out
+// A program with ranges, or an exercise's harness, has said itself which parts matter. A library's start-up may try out
 // so many kernels that it hides the loop.
 static Steady look_for_steps(const Model *model, const Extent *extent, int start_up_ops) {
     if (model->section_count > 1 || extent->earliest_call > 0 || trace.mixes_contexts) return (Steady){0};
@@ -57,8 +59,9 @@ static void split_run(const Evidence *evidence, Extent *extent, Report *report) 
     Stretch whole = time_of(evidence->model, all);
     Stretch steady = time_of(evidence->model, steps);
     const Nanos margins = whole.length - steady.length;
+    const Nanos first_step = max(LEAST_MARGIN, LEAST_MARGIN_STEPS * steady.length / report->steady.count);
     report->is_split = steady.count && (double)margins >= LEAST_SHARE * (double)whole.length &&
-                       margins >= max(LEAST_MARGIN, LEAST_MARGIN_STEPS * steady.length / report->steady.count);
+                       (trace.is_python || margins >= first_step);
     if (report->is_split) {
         report->whole.length = whole.length;
         report->start_up.account = account_within(evidence, &whole, (Span){0, steady.spans[0].start});
@@ -98,10 +101,10 @@ Extent choose_extent(const Evidence *evidence, Nanos from, Report *report) {
                      .time = {max(from, marked->spans[0].start), marked->spans[marked->count - 1].end}};
     extent.whole = (Scope){first_call_from(extent.time.start), first_call_from(extent.time.end), NONE};
     extent.covered = extent.whole;
-    const int start_up_ops = report->gaps.unmarked_ops ? 0 : count_start_up_ops();
+    const int start_up_ops = count_start_up_ops(report);
     report->steady = look_for_steps(evidence->model, &extent, start_up_ops);
     if (report->steady.count) split_run(evidence, &extent, report);
-    if (report->is_split || !start_up_ops) return extent;
+    if (report->steady.count || !start_up_ops) return extent;
     report->gaps.start_up_ops = start_up_ops;
     extent.time.start = trace.calls[trace.ops[start_up_ops - 1].call].end;
     extent.whole.first_call = call_after_ops(start_up_ops);

@@ -1,9 +1,6 @@
 // Finds out whether the GPU waits for the code that reads and prepares its input.
 #include "report.h"
 
-// An interpreter can take nearly this long between two calls. A loader takes longer.
-#define LEAST_LOADING_TIME (200 * MICROSECOND)
-
 // Whether the first work from this call on is new input for the GPU.
 static bool leads_to_upload(const Model *model, int call) {
     enum { MOST_EVENTS = 8 };  // that may come first
@@ -24,7 +21,7 @@ Nanos time_starved(const Evidence *evidence, Scope scope, const Chapter *chapter
     for (const Segment *segment = path->segments; segment < path->segments + path->count; segment++) {
         if (segment->spending != HOST_CODE || !leads_to_upload(model, segment->call)) continue;
         const Nanos idle = time_within(&time, segment->span) - time_within(&model->busy, segment->span);
-        if (idle < LEAST_LOADING_TIME) continue;
+        if (idle < MOST_INTERPRETER_TIME) continue;
         starved += idle;
         waits++;
     }

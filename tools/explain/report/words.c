@@ -333,7 +333,7 @@ static void print_gap(FILE *out, const char *text) {
 
 static void print_gaps(FILE *out, const Gaps *gaps) {
     if (gaps->start_up_ops)
-        print_gap(out, format("Left out: PyTorch's start-up, which is the first %d of %d operations.",
+        print_gap(out, format("Left out: the start-up, which loads the kernels. It is the first %d of %d operations.",
                               gaps->start_up_ops, trace.op_count));
     if (gaps->unmarked_ops)
         print_gap(out, format("Left out: %d operations outside cudaProfilerStart and cudaProfilerStop. Their errors "

@@ -102,11 +102,11 @@ static bool is_small(const Model *model, int index, bool in_long_run) {
     return length_of(op) < (in_long_run ? MANY * cost : cost);
 }
 
-// Events and error checks between small operations go with them.
+// Events, questions and error checks between small operations go with them.
 static bool goes_with_small_work(const Inquiry *inquiry, int call) {
     const Role role = trace.calls[call].role;
     const int op = last_op_of(inquiry->model, call);
-    if (role != CALL_OTHER && role != CALL_PROBE && role != CALL_LAST_ERROR) return false;
+    if (role != CALL_OTHER && role != CALL_PROBE && role != CALL_LAST_ERROR && role != CALL_LOAD) return false;
     if (op != NONE && (trace.ops[op].in_graph || is_work(trace.ops[op].kind))) return false;
     return call > 0 && duration_of(call) < MOST_BLOCKING_ISSUE_TIME &&
            inquiry->found->of_call[call - 1] & only(MERGE_OPERATIONS);

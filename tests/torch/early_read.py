@@ -1,5 +1,8 @@
 # The CPU sums a tensor whose non_blocking download has not ended; "fixed" waits first.
-import sys, torch
+import sys
+
+import torch
+
 host = torch.zeros(1 << 20, pin_memory=True)
 a = torch.ones(1 << 20, device="cuda")
 torch.cuda._sleep(20_000_000)

@@ -1,5 +1,6 @@
 # Right work in two side streams, in libraries that set themselves up on first use.
 import torch
+
 results = []
 for stream in [torch.cuda.Stream(), torch.cuda.Stream()] * 2:
     with torch.cuda.stream(stream):

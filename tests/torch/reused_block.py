@@ -1,5 +1,9 @@
-# A tensor is dropped while a side stream still reads it, and its memory goes to the next one; "fixed" adds record_stream.
-import sys, torch
+# A tensor is dropped while a side stream still reads it, and its memory goes to the next one; "fixed" adds
+# record_stream.
+import sys
+
+import torch
+
 side = torch.cuda.Stream()
 out = torch.zeros(1 << 20, device="cuda")
 a = torch.ones(1 << 20, device="cuda")

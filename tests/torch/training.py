@@ -1,6 +1,10 @@
 # A right training loop with a prefetching loader. Bare, it reads the loss in every step; "fixed" reads it once.
-import sys, time, torch
+import sys
+import time
+
+import torch
 from torch.utils.data import DataLoader, TensorDataset
+
 fixed = sys.argv[1:] == ["fixed"]
 torch.manual_seed(1)
 model = torch.nn.Sequential(torch.nn.Linear(1024, 4096), torch.nn.ReLU(), torch.nn.Linear(4096, 10)).cuda()

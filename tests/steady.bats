@@ -92,6 +92,15 @@ network() { awk -v shape="$1" -v steps="$2" -v seed="$3" -f tests/explain/traini
     holds 'saving < 25' saving="$(saving)"
 }
 
+@test "what tracing added is left out of the start-up and the teardown too" {
+    margins() {
+        output=$(network deep 20 1 | sed "s/^tracer 0/tracer $1/" | of_trace)
+        awk "BEGIN { print $(run_length) - $(steps_length) }"
+    }
+    # Each of the model's 30 or more tensors takes five calls there.
+    holds 'bare - less >= 30 * 5 * 0.002 && bare - less < 2' bare="$(margins 0)" less="$(margins 2000)"
+}
+
 @test "the drawing shows three steps, and under the finding the same three, shorter" {
     run -0 steps training 40
     row() { sed -n "/$1/,\$p" <<<"$output" | grep -m 1 '^  stream 1'; }

@@ -164,6 +164,18 @@ static Wait wait_within(const Stretch *time, Wait wait) {
     return NO_WAIT;
 }
 
+Nanos overhead_on_path(const CriticalPath *path, const Stretch *time) {
+    Nanos overhead = 0;
+    int last_call = NONE;
+    for (const Segment *segment = path->segments; segment < path->segments + path->count; segment++) {
+        if (segment->op != NONE || segment->call == last_call || !time_within(time, segment->span)) continue;
+        last_call = segment->call;
+        overhead += trace.source.call_overhead;
+        if (trace.calls[last_call].role == CALL_LAUNCH) overhead += trace.source.launch_overhead;
+    }
+    return overhead;
+}
+
 Account account_for(const CriticalPath *path, const Stretch *time, Nanos overhead) {
     Sums sums = {0};
     for (const Segment *segment = path->segments; segment < path->segments + path->count; segment++) {

@@ -77,5 +77,8 @@ typedef struct {
 // The account of some of the run's time, without the `overhead` that tracing added to the host's calls.
 Account account_for(const CriticalPath *path, const Stretch *time, Nanos overhead);
 
+// What tracing added to the calls that the path passes in that time. It is a quick estimate, with no replay.
+Nanos overhead_on_path(const CriticalPath *path, const Stretch *time);
+
 // The last part sums up what is too small to list.
 static inline bool is_the_rest(const Part *part) { return part->spending == SPENDINGS; }

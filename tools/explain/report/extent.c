@@ -14,7 +14,7 @@ enum { LEAST_MARGIN_STEPS = 4 };
 
 Account account_within(const Evidence *evidence, const Stretch *time, Span span) {
     Stretch part = part_within(time, span);
-    const Account account = account_for(evidence->path, &part, 0);
+    const Account account = account_for(evidence->path, &part, overhead_on_path(evidence->path, &part));
     free_stretch(&part);
     return account;
 }

@@ -177,7 +177,7 @@ SCENARIO(cublas_handle) {
     cublasHandle_t handle;
     use(has("fixed") ? 1 : 0);
     EXPECT(cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS);
-    EXPECT(cublasSscal(handle, 1, &two, (float *)on_gpu(1), 1) == CUBLAS_STATUS_SUCCESS);
+    EXPECT(cublasSscal(handle, 1, &two, (float *)(void *)on_gpu(1), 1) == CUBLAS_STATUS_SUCCESS);
     finish();
 }
 

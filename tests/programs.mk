@@ -72,7 +72,7 @@ $(GPU)/traces/%.o: tests/traces/%.c tests/traces/file.h $(TOOL_HEADERS) $(GPU)/s
 	@mkdir -p $(@D)
 	@$(CXX) $(C_FLAGS) -c $< -o $@
 
-$(GPU)/libsaver.so: $(GPU)/traces/file.o $(GPU)/traces/saver.o $$(GPU_OBJECTS)
+$(GPU)/libsaver.so: $(GPU)/traces/file.o $(GPU)/traces/saver.o $$(INJECTED_OBJECTS)
 	@$(CXX) -shared $^ $(CUPTI_LINK) -pthread -o $@
 
 $(SIM)/traces/random: tests/traces/random.cu $(SIM)/runtime-saver.o $(SIM_COMPILER)

@@ -389,39 +389,6 @@ two_gpus() { stand_in "$1" two_gpus "${@:2}"; }
     never_says 'GPU 1'
 }
 
-need_cupti() { [[ -x $STAND_IN/cupti_fed ]] || skip 'needs a CUDA toolkit with CUPTI, named by NVCC'; }
-
-@test "CUPTI's records show whether there are several GPUs, and whether they can be kept apart" {
-    need_cupti
-    for pair in {'k0 s0','k0 s9','k0 r0 k2'}':first one' 'c1 s1:second one' {'k0 '{k1,c1,m1,e1,s1,p0},'k0 r0 k1','k0 k1 r0 k2'}':first apart' \
-        'k0 '{k2,x1,'k1 u9','w1 s1','r0 k2 k0'}':first mixed' 'k0 '{f0,h0}':first unseen'; do
-        # shellcheck disable=SC2086  # several words
-        run -0 "$STAND_IN/cupti_fed" ${pair%:*}
-        [[ ${lines[0]} == "${pair#*:}" ]] || { echo "$pair" && false; }
-    done
-}
-
-@test "from CUPTI's records, each GPU gets its own streams, fences, first launches and waits" {
-    need_cupti
-    run -0 "$STAND_IN/cupti_fed" k0 k1 n1 n0 e0 w1 p1 s1 u1 u0
-    diff - <(echo "$output") <<'END'
-first apart
-0: kernel in stream 1 of GPU 0, first.
-1: kernel in stream 2 of GPU 1, first.
-2: kernel in the default stream of GPU 1, after 1.
-3: kernel in the default stream of GPU 0, after 0.
-4: event record in stream 1 of GPU 0, after 0, after 3.
-5: event wait in stream 2 of GPU 1, after 0, after 1, after 2, after 3, after 4.
-6: peer copy in stream 2 of GPU 1, from 1 to 0, after 0, after 1, after 2, after 3, after 4, after 5.
-sync of GPU 1
-sync of GPU 1
-sync of GPU 0
-END
-    run -0 "$STAND_IN/cupti_fed" k1 n1 s1
-    says '1: kernel in the default stream, after 0.'
-    says 'sync of GPU 0'
-}
-
 build_guarded() { # COMPILER [FLAGS…]
     echo 'typedef void *CUcontext, *CUstream, *CUfunction; typedef int CUdevice, CUresult;' >"$BATS_TEST_TMPDIR/cuda.h"
     for source in tests/races/guarded.c tools/gpu/races/{guards,faults,buffers}.c tools/order/{basics,clocks}.c; do

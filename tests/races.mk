@@ -5,7 +5,7 @@ RACE_FIXTURES := races/scenes races/random sim/races
 STAND_IN := $(BUILD)/sim/stand-in
 WRAPPED = $(shell sed -n 's/^LISTEN.[^,]*, \([A-Za-z_]*\).*/--wrap=\1/p' tests/races/from_simulator.c)
 
-$(patsubst %,$(GPU)/stand-in/%.o,driver scripted bulk two_gpus cupti_fed player recorder): $(GPU)/stand-in/%.o: tests/races/%.c $(wildcard tests/races/*.h) $(TOOL_HEADERS) $(GPU)/settings
+$(patsubst %,$(GPU)/stand-in/%.o,driver scripted bulk two_gpus player recorder): $(GPU)/stand-in/%.o: tests/races/%.c $(wildcard tests/races/*.h) $(TOOL_HEADERS) $(GPU)/settings
 	@mkdir -p $(@D)
 	@$(CXX) $(C_FLAGS) $(SANITIZER_FEATURES) $(addprefix -isystem ,$(filter-out /usr/include/,$(CUDA_INCLUDE) $(SANITIZER_INCLUDE) $(CUPTI_INCLUDE))) -c $< -o $@
 
@@ -49,10 +49,6 @@ $(BULK_MODULES): tests/races/gpu/bulk_kernels.h $(GPU)/settings
 	@"$(NVCC)" -x cu --cubin -arch=sm_90 $(HOST_COMPILER_FLAGS) $(MODULE_FLAGS) $< -o $@
 $(STAND_IN)/bulk: | $(BULK_MODULES)
 
-$(STAND_IN)/cupti_fed: $(GPU)/stand-in/cupti_fed.o $(call objects,$(GPU),$(TRACE_SOURCES) $(addprefix tools/gpu/,cupti_records.c cupti_contexts.c names.c))
-	@mkdir -p $(@D)
-	@$(CXX) $^ -ldl -o $@
-
 $(GPU)/librecorder.so: $(GPU)/stand-in/recorder.o $(call objects,$(GPU),$(RACES_SOURCES))
 	@$(CXX) -shared $^ -Wl,--wrap=sanitizerSubscribe,--wrap=let_go,--wrap=add_tensors $(SANITIZER_LINK) -o $@
 
@@ -64,6 +60,6 @@ $(GPU)/explained/tests/races/gpu/bulk: tests/races/gpu/bulk_kernels.h
 
 ifneq ($(and $(HAS_NVCC),$(HAS_SANITIZER)),)
 ON_GPU := $(GPU)/librecorder.so $(call buildable,$(patsubst %,$(GPU)/explained/tests/%,$(RACE_FIXTURES) races/gpu/libraries races/gpu/bulk))
-test-programs: $(addprefix $(STAND_IN)/,scripted bulk two_gpus player random-alone $(if $(HAS_CUPTI),cupti_fed)) $(if $(filter gpu,$(BACKEND)),$(ON_GPU),$(ON_STAND_IN))
+test-programs: $(addprefix $(STAND_IN)/,scripted bulk two_gpus player random-alone) $(if $(filter gpu,$(BACKEND)),$(ON_GPU),$(ON_STAND_IN))
 strict-programs: $(if $(filter gpu,$(BACKEND)),$(filter-out %/sim/races,$(ON_GPU)))
 endif

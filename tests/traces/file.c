@@ -17,7 +17,7 @@ static int site_number(FILE *out, Site site) {
     void **number = slot_in(&numbers, site);
     if (*number) return (int)(intptr_t)*number;
     *number = (void *)++count;
-    if (trace_site(site)) fprintf(out, "site %d 0 %s\n", (int)count, trace_site(site));
+    if (trace_site(site)) fprintf(out, "site %d 0 %s%s\n", (int)count, trace_site(site), trace_callers(site));
     return (int)count;
 }
 
@@ -26,10 +26,13 @@ void save_trace(FILE *out) {
     const Nanos origin = trace.calls[0].start - MILLISECOND;
     fprintf(out, "device %d %d %ld %s\n", source->is_simulated, source->copy_engines, source->link_bytes_per_us,
             source->card);
-    fprintf(out, "tracer %ld %ld %d %d\n", source->call_overhead, source->launch_overhead, source->launch_queue_depth,
-            source->hides_loading);
+    fprintf(out, "tracer %ld %ld %d %d %ld\n", source->call_overhead, source->launch_overhead,
+            source->launch_queue_depth, source->hides_loading, source->work_overhead);
     if (trace.is_python) fputs("python 0 0\n", out);
     if (trace.is_pytorch) fputs("pytorch 0 0\n", out);
+    if (trace.sample.parts > 1)
+        fprintf(out, "sample %d %ld %ld %ld\n", trace.sample.parts, trace.sample.calls_left_out,
+                trace.sample.unmarked_left_out, trace.sample.time_left_out);
     if (trace.has_managed_variables) fputs("has_managed_variables 0 0\n", out);
     if (trace.mixes_contexts) fputs("mixes_contexts 0 0\n", out);
     if (trace.hides_peer_order) fputs("hides_peer_order 0 0\n", out);
@@ -133,6 +136,12 @@ static void load_other(const char *kind, long first, long second) {
         trace.source.launch_overhead = second;
         trace.source.launch_queue_depth = number();
         trace.source.hides_loading = number();
+        trace.source.work_overhead = number();
+    }
+    if (!strcmp(kind, "sample")) {
+        trace.sample = (Sample){.parts = first, .calls_left_out = second};
+        trace.sample.unmarked_left_out = number();
+        trace.sample.time_left_out = number();
     }
 }
 

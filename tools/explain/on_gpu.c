@@ -3,9 +3,11 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "../gpu/python/python.h"
 #include "explain.h"
 
 static sem_t dying, reported;
@@ -37,10 +39,15 @@ static void report_and_die(int signal_number) {
     raise(signal_number);
 }
 
+static void say_why_lines_are_missing(void) {
+    if (getpid() == reporter_process && python_notice()) fprintf(stderr, "explain: %s\n", python_notice());
+}
+
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
 int InitializeInjection(void) {
     const char *refusal = trace_whole_run();
+    atexit(say_why_lines_are_missing);  // which runs after the report
     report_at_exit();
     if (refusal) {
         fprintf(stderr, "explain: %s, so there will be no report. For a .cu file, try --sim.\n", refusal);

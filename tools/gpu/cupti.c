@@ -1,11 +1,12 @@
-// The source for a real GPU: asks CUPTI, the toolkit's tracing library, for its activity records.
-#include <cupti.h>
+// The source for a real GPU: starts and ends the tracing with CUPTI, the toolkit's tracing library.
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "cupti_records.h"
 #include "modules.h"
 #include "names.h"
+#include "nvtx/ranges.h"
 
 // Small, because CUPTI clears a buffer inside each thread's first call, which delays that thread's work.
 enum { BUFFER_BYTES = 128 << 10 };
@@ -32,38 +33,42 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 }
 
 static const char *refusal(CUptiResult result) {
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        return "another profiler, perhaps the program's own, was started first. CUPTI serves only one, and explain "
+               "gave way";
     const char *name = "an unknown error";
     cuptiGetResultString(result, &name);
     return format("CUPTI, the toolkit's tracing library, refused with %s", name);
 }
 
+// A lesson starts it in mid-run, and needs no lines.
 static const char *start_cupti(bool mid_run) {
     // CONCURRENT_KERNEL, because plain KERNEL makes kernels run one at a time.
-    static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                               CUPTI_ACTIVITY_KIND_MEMCPY,
-                                               CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                               CUPTI_ACTIVITY_KIND_MEMSET,
-                                               CUPTI_ACTIVITY_KIND_RUNTIME,
-                                               CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-                                               CUPTI_ACTIVITY_KIND_CUDA_EVENT,
-                                               CUPTI_ACTIVITY_KIND_MARKER,
-                                               CUPTI_ACTIVITY_KIND_DRIVER};
+    static const CUpti_ActivityKind work[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                              CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
     static const CUpti_ActivityKind objects[] = {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT,
                                                  CUPTI_ACTIVITY_KIND_STREAM};
-    CUptiResult result = cuptiActivityRegisterCallbacks(lend_buffer, read_buffer);
-    for (size_t i = 0; i < sizeof objects / sizeof *objects && !result; i++)
+    CUptiResult result = watch_calls(!mid_run);
+    if (!result) result = cuptiActivityRegisterCallbacks(lend_buffer, read_buffer);
+    for (int i = 0; i < COUNT_OF(objects) && !result; i++)
         result = mid_run ? cuptiActivityEnableAndDump(objects[i]) : cuptiActivityEnable(objects[i]);
-    // A lesson calls only the runtime, so it is spared the cost of tracing the driver.
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds - mid_run && !result; i++)
-        result = cuptiActivityEnable(kinds[i]);
+    for (int i = 0; i < COUNT_OF(work) && !result; i++) result = cuptiActivityEnable(work[i]);
     return result ? refusal(result) : NULL;
+}
+
+// tools/explain/explain passes on what tools/gpu/overhead.cu has measured.
+static void declare_overhead(void) {
+    const char *measured = getenv("EXPLAIN_OVERHEAD");
+    if (measured) sscanf(measured, "%ld %ld", &trace.source.launch_overhead, &trace.source.work_overhead);
 }
 
 const char *trace_whole_run(void) {
     trace.is_python = runs_python();
     trace.is_pytorch = runs_pytorch();
-    const CUptiResult result = watch_calls();
-    return result ? refusal(result) : start_cupti(false);
+    declare_overhead();
+    const char *why_not = start_cupti(false);
+    if (!why_not) turn_away_other_profilers();
+    return why_not;
 }
 
 const char *trace_start(void) {
@@ -76,6 +81,7 @@ void trace_collect(void) {
     cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     pthread_mutex_lock(&lock);
     assemble_trace();
+    trace.source.call_overhead = own_time_per_call();
     trace.has_managed_variables = has_managed_variables();
     pthread_mutex_unlock(&lock);
 }
@@ -86,4 +92,10 @@ Nanos trace_now(void) {
     return (Nanos)now;
 }
 
-const char *trace_notice(void) { return ""; }
+const char *trace_notice(void) {
+    const char *profiler = has_turned_away_a_profiler()
+                               ? "The program started a profiler of its own. CUPTI serves only one, so the program's "
+                                 "gave way, and saw nothing of the GPU. To use it, run the program without explain.\n"
+                               : "";
+    return ranges_notice() ? format("%s%s\n", profiler, ranges_notice()) : profiler;
+}

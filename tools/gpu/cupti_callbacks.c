@@ -1,19 +1,33 @@
-// Looks at each call as it is made, for what CUPTI's records leave out: where it was made from, which events an elapsed
-// time compares, and when a host function ran.
-#include <cupti.h>
+// Times the program's calls, and notes where each was made. CUPTI has records of calls too, but asking for them slows
+// every call, and PyTorch asks a dozen questions for each launch. A callback slows only the calls that it is set for.
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "cupti_records.h"
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Note *notes;  // by id
-static int note_count, open_captures;
-static void *last_records;  // from an event to the id of the call that recorded it
+enum { CALL_KINDS = 2048 };  // more than the runtime or the driver has functions, which CUPTI numbers from 1
 
-static _Thread_local const char *inside;  // the outermost call that this thread is in
+// A question that is answered sooner than this is left in the program's own time.
+#define QUICK_ANSWER (20 * MICROSECOND)
+
+// Finding a line for the first time takes longer than this, and says nothing of the usual cost.
+#define MOST_OWN_TIME (3 * MICROSECOND)
+
+static CallKind runtime_kinds[CALL_KINDS], driver_kinds[CALL_KINDS];
+static bool wants_sites;
+static atomic_long own_time, timed_calls;
+
+typedef struct {
+    const CallKind *kind;  // of the outermost call that the thread is in, or NULL
+    RawCall outer;
+    int number;  // from 1
+} Thread;
+
+static _Thread_local Thread this_thread;
+
+// ---- Crashes
 
 const char *crashed_call;
 Site crash_site;
@@ -29,110 +43,93 @@ static bool driver_has_crashed(void) {
     return false;
 }
 
-// A dead stream is looked at, and crashes the driver, before CUPTI says which call has begun.
+// A dead stream can be looked at, and crash the driver, before CUPTI says which call has begun.
 void trace_crash(void) {
-    crashed_call = inside ? inside : driver_has_crashed() ? "A CUDA call" : NULL;
-    if (crashed_call && pthread_mutex_trylock(&lock) == 0) {
-        crash_site = site_here();
-        pthread_mutex_unlock(&lock);
+    crashed_call = this_thread.kind ? this_thread.kind->name : driver_has_crashed() ? "A CUDA call" : NULL;
+    if (crashed_call) crash_site = light_site_here();
+}
+
+// ---- Calls
+
+static void begin_call(Thread *thread, const CallKind *kind, uint32_t id) {
+    static atomic_int thread_count;
+    if (!thread->number) thread->number = ++thread_count;
+    thread->kind = kind;
+    thread->outer = (RawCall){.call = {.name = kind->name, .role = kind->role, .thread = thread->number}, .id = id};
+    thread->outer.call.start = trace_now();
+}
+
+// The driver's calls share the id of the runtime's call that makes them. One that did not could still issue work.
+static void note_part(const RawCall *outer, uint32_t id) {
+    if (id != outer->id) keep_call(&(RawCall){.call.start = outer->call.start, .id = id, .outer_id = outer->id}, false);
+}
+
+// The very first call is kept in any case, to show that the program used CUDA.
+static bool is_worth_keeping(const CallKind *kind, const RawCall *raw) {
+    return !kind->only_asks || raw->error || raw->call.end - raw->call.start >= QUICK_ANSWER || !timed_calls;
+}
+
+// The line is found last, so that the GPU does not wait for it.
+static void end_call(Thread *thread, const CUpti_CallbackData *call) {
+    RawCall *raw = &thread->outer;
+    raw->call.end = trace_now();
+    raw->error = call->functionReturnValue ? *(const int *)call->functionReturnValue : 0;
+    if (raw->error == CUDA_ERROR_DEINITIALIZED) raw->error = 0;  // the runtime and the libraries may outlive the driver
+    if (is_worth_keeping(thread->kind, raw)) {
+        if (wants_sites) raw->call.site = light_site_here();
+        keep_call(raw, !is_capture_open());
+        own_time += min(MOST_OWN_TIME, trace_now() - raw->call.end);
+        timed_calls++;
     }
-}
-
-Note note_on(uint32_t call_id) {
-    pthread_mutex_lock(&lock);
-    const Note note = call_id < (uint32_t)note_count ? notes[call_id] : (Note){0};
-    pthread_mutex_unlock(&lock);
-    return note;
-}
-
-static void CUDA_CB run_callback(CUstream stream, CUresult status, void *data) {
-    HostFunction *timed = data;
-    cuptiGetTimestamp(&timed->start);
-    if (timed->function)
-        timed->function(timed->data);
-    else
-        timed->callback(stream, status, timed->data);
-    cuptiGetTimestamp(&timed->end);
-}
-
-static void CUDA_CB run_function(void *data) { run_callback(NULL, CUDA_SUCCESS, data); }
-
-// CUPTI has no record for a host function, so the driver is handed one that times the program's. CUPTI does not promise
-// that the driver sees the change. If it does not, the function runs untimed, and the report says so.
-static const HostFunction *time_host_function(const CUpti_CallbackData *call, bool is_callback) {
-    cuLaunchHostFunc_params *function = (void *)call->functionParams;
-    cuStreamAddCallback_params *callback = (void *)call->functionParams;
-    HostFunction *timed = allocate(1, sizeof *timed);
-    CUstream stream = is_callback ? callback->hStream : function->hStream;
-    const bool is_per_thread = has_per_thread_default(call->functionName);
-    // The second question is for a stream of another GPU than the thread's.
-    if (cuptiGetStreamIdEx(call->context, stream, is_per_thread, &timed->stream) &&
-        cuptiGetStreamIdEx(NULL, stream, is_per_thread, &timed->stream))
-        return NULL;
-    if (is_callback && callback->callback) {
-        timed->callback = callback->callback;
-        timed->data = callback->userData;
-        callback->callback = run_callback;
-        callback->userData = timed;
-    } else if (!is_callback && function->fn) {
-        timed->function = function->fn;
-        timed->data = function->userData;
-        function->fn = run_function;
-        function->userData = timed;
-    }
-    return timed;
-}
-
-static uint32_t last_record(CUevent event) { return (uint32_t)(uintptr_t)*slot_in(&last_records, (uintptr_t)event); }
-
-// The runtime does all of these through the driver. Every version of a call begins with the same parameters.
-static void note_driver_call(const CUpti_CallbackData *call, Note *note) {
-    const Form form = form_of(call->functionName);
-    if (form == EVENT_RECORD_FORM) {
-        const cuEventRecord_params *record = call->functionParams;
-        *slot_in(&last_records, (uintptr_t)record->hEvent) = (void *)(uintptr_t)call->correlationId;
-    } else if (form == ELAPSED_TIME_FORM) {
-        const struct {
-            float *result;
-            CUevent start, end;
-        } *elapsed = call->functionParams;
-        note->timer[0] = last_record(elapsed->start);
-        note->timer[1] = last_record(elapsed->end);
-    } else if (form == BEGIN_CAPTURE_FORM || form == END_CAPTURE_FORM) {
-        open_captures = (int)max(0, open_captures + (form == END_CAPTURE_FORM ? -1 : 1));
-    } else if (!open_captures && (form == HOST_FUNCTION_FORM || form == CALLBACK_FORM)) {
-        note->host_function = time_host_function(call, form == CALLBACK_FORM);
-    }
+    thread->kind = NULL;
 }
 
 static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
     (void)unused;
-    (void)id;
     const CUpti_CallbackData *call = data;
-    if (call->callbackSite == CUPTI_API_ENTER && !inside) inside = call->functionName;
-    if (call->callbackSite == CUPTI_API_EXIT && inside && !strcmp(inside, call->functionName)) inside = NULL;
-    if (call->callbackSite != CUPTI_API_ENTER || call->correlationId > 4 * TRACE_LIMIT) return;
-    pthread_mutex_lock(&lock);
-    while ((uint32_t)note_count <= call->correlationId) (void)APPEND(notes, note_count);
-    Note *note = &notes[call->correlationId];  // a runtime call shares its id with the driver calls that it makes
-    if (!note->site) note->site = site_here();
-    if (call->context) note->context = call->contextUid;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API) note_driver_call(call, note);
-    pthread_mutex_unlock(&lock);
+    const bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    const CallKind *kind = is_driver ? &driver_kinds[id] : &runtime_kinds[id];
+    Thread *thread = &this_thread;
+    if (call->callbackSite == CUPTI_API_ENTER) {
+        if (thread->kind)
+            note_part(&thread->outer, call->correlationId);
+        else
+            begin_call(thread, kind, call->correlationId);
+        if (call->context) thread->outer.context = call->contextUid;
+        if (is_driver) enter_driver_call(kind, call, &thread->outer);
+    } else if (thread->kind) {
+        if (is_driver) leave_driver_call(kind, call, &thread->outer);
+        if (kind == thread->kind) end_call(thread, call);
+    }
 }
 
-// Calls that only ask a question are left alone, since watching one takes longer than the call.
-CUptiResult watch_calls(void) {
+Nanos own_time_per_call(void) { return own_time / max(1, timed_calls); }
+
+// ---- Which calls
+
+static void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain, CallKind *kinds) {
+    for (uint32_t id = 1; id < CALL_KINDS; id++) {
+        const char *full_name = NULL;
+        if (cuptiGetCallbackName(domain, id, &full_name) || !full_name) continue;
+        const char *name = plain_call_name(full_name);
+        const Role role = role_of(name);
+        if (role == CALL_PROBE || role == CALL_LAST_ERROR || has_trait(name, TELLS_NOTHING)) continue;
+        kinds[id] = (CallKind){.name = name,
+                               .role = role,
+                               .effect = effect_of(full_name),
+                               .form = form_of(full_name),
+                               .is_per_thread = has_per_thread_default(full_name),
+                               .only_asks = role == CALL_OTHER && has_trait(name, ONLY_ASKS)};
+        cuptiEnableCallback(1, subscriber, domain, id);
+    }
+}
+
+CUptiResult watch_calls(bool with_sites) {
     CUpti_SubscriberHandle subscriber;
     const CUptiResult result = cuptiSubscribe(&subscriber, on_call, NULL);
-    for (uint32_t id = 1; id < CALL_KINDS && !result; id++) {
-        for (int driver = 0; driver < 2; driver++) {
-            const CUpti_CallbackDomain domain = driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
-            const char *name = NULL;
-            if (cuptiGetCallbackName(domain, id, &name) || !name) continue;
-            const Role role = role_of(plain_call_name(name));
-            if (role != CALL_PROBE && role != CALL_LAST_ERROR) cuptiEnableCallback(1, subscriber, domain, id);
-        }
-    }
-    return result;
+    if (result) return result;
+    wants_sites = with_sites;
+    watch_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_kinds);
+    watch_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_kinds);
+    return CUPTI_SUCCESS;
 }

@@ -31,7 +31,7 @@ static void note_device(uint32_t id, uint32_t device) {
     context->has_device = true;
 }
 
-static void note_use(uint32_t id, uint32_t call) {
+void note_context_use(uint32_t id, uint32_t call) {
     if (!call) return;
     Context *context = context_of(id);
     if (!context->first_call || call < context->first_call) context->first_call = call;
@@ -40,7 +40,7 @@ static void note_use(uint32_t id, uint32_t call) {
 
 static void note_work(uint32_t id, uint32_t device, uint32_t call) {
     note_device(id, device);
-    note_use(id, call);
+    note_context_use(id, call);
 }
 
 static void note_peer(uint32_t device) {
@@ -61,8 +61,6 @@ void note_contexts(const CUpti_Activity *record) {
     const CUpti_ActivityKernel8 *kernel = (const void *)record;
     const CUpti_ActivityMemcpy5 *copy = (const void *)record;
     const CUpti_ActivityMemset4 *set = (const void *)record;
-    const CUpti_ActivityCudaEvent *event = (const void *)record;
-    const CUpti_ActivitySynchronization *sync = (const void *)record;
     switch (record->kind) {
         case CUPTI_ACTIVITY_KIND_CONTEXT: note_device(context->contextId, context->deviceId); break;
         case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
@@ -70,8 +68,6 @@ void note_contexts(const CUpti_Activity *record) {
             break;
         case CUPTI_ACTIVITY_KIND_MEMCPY: note_work(copy->contextId, copy->deviceId, copy->correlationId); break;
         case CUPTI_ACTIVITY_KIND_MEMSET: note_work(set->contextId, set->deviceId, set->correlationId); break;
-        case CUPTI_ACTIVITY_KIND_CUDA_EVENT: note_use(event->contextId, event->correlationId); break;
-        case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: note_use(sync->contextId, sync->correlationId); break;
         case CUPTI_ACTIVITY_KIND_MEMCPY2: note_peer_copy((const void *)record); break;
         default: break;
     }

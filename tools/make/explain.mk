@@ -25,8 +25,10 @@ INJECTED_OBJECTS = $(filter-out %/no_nvtx.o,$(GPU_OBJECTS)) \
 	$(call objects,$(GPU),$(PYTHON_SOURCES) $(if $(NVTX_INCLUDE),$(NVTX_SOURCES),tools/gpu/no_nvtx.c))
 
 $(GPU)/libexplain.so: $(call objects,$(GPU),$(ANALYSIS) $(REPORTING) tools/explain/on_gpu.c) $$(INJECTED_OBJECTS)
-	@echo '$(CUPTI_LIB)libcupti.so' >$(GPU)/cupti-path
 	@$(CXX) -shared $^ $(CUPTI_LINK) -ldl -pthread -o $@
+
+$(GPU)/overhead: tools/gpu/overhead.cu $$(GPU_OBJECTS)
+	$(link_for_gpu)
 
 # --races has a source and a report of its own, and needs the library that compute-sanitizer is built on.
 SANITIZER_LIB ?= $(call in_toolkit,$(addsuffix /libsanitizer-public.so,compute-sanitizer lib/*-linux-gnu))
@@ -53,7 +55,7 @@ $(GPU)/libexplain-races.so: $(call objects,$(GPU),$(RACES_SOURCES)) | $(GPU)/rac
 	@$(CXX) -shared $^ $(SANITIZER_LINK) -o $@
 
 explain-parts: $(if $(filter gpu,$(BACKEND)),$(if $(HAS_SANITIZER),$(GPU)/libexplain-races.so))
-explain-parts: simulator $(SIM)/runtime-explain.o $(if $(filter gpu,$(BACKEND)),$(if $(HAS_CUPTI),$(GPU)/libexplain.so))
+explain-parts: simulator $(SIM)/runtime-explain.o $(if $(filter gpu,$(BACKEND)),$(if $(HAS_CUPTI),$(GPU)/libexplain.so $(GPU)/overhead))
 test-programs strict-programs: explain-parts
 
 # Flags on make's command line stay in ./explain. Those in the environment are read when it runs.

@@ -21,6 +21,7 @@ static const Rule roles[] = {{"cu*Synchronize", CALL_SYNC},
                              {"cu*EventQuery", CALL_QUERY},
                              {"cu*BeginCapture*", CALL_BEGIN_CAPTURE},
                              {"cu*EndCapture", CALL_END_CAPTURE},
+                             {"cudaCreateChannelDesc", CALL_PROBE},
                              {"cu*Create*", CALL_CREATE},
                              {"cu*GraphInstantiate*", CALL_CREATE},
                              {"cu*GraphAdd*", CALL_CREATE},
@@ -82,7 +83,8 @@ static const Rule effects[] = {{"cuLaunchHostFunc*", ADDS_HOST_FUNCTION},
                                {"*", NO_EFFECT}};
 
 static const Rule forms[] = {{"cuEventRecord*", EVENT_RECORD_FORM},
-                             {"cuEventElapsedTime*", ELAPSED_TIME_FORM},
+                             {"cuEventDestroy*", EVENT_DESTROY_FORM},
+                             {"cuStreamWaitEvent*", STREAM_WAIT_FORM},
                              {"cuStreamBeginCapture*", BEGIN_CAPTURE_FORM},
                              {"cuStreamEndCapture*", END_CAPTURE_FORM},
                              {"cuLaunchHostFunc*", HOST_FUNCTION_FORM},
@@ -121,13 +123,16 @@ Form form_of(const char *call) {
 }
 
 bool has_trait(const char *call, Trait trait) {
-    static const char *const patterns[] = {[USES_POOL] = "cu*@([Aa]lloc|Free)*Async",
-                                           [BUILDS_GRAPH] = "cu*@(Graph|Capture)*",
-                                           [INSTANTIATES] = "cu*GraphInstantiate*",
-                                           [QUERIES_EVENT] = "cu*EventQuery",
-                                           [ALLOCATES_MANAGED] = "cu*[Aa]llocManaged",
-                                           [PREFETCHES] = "cu*MemPrefetch*",
-                                           [PINS] = "cu*@([Aa]llocHost|HostAlloc|HostRegister)"};
+    static const char *const patterns[] = {
+        [USES_POOL] = "cu*@([Aa]lloc|Free)*Async",
+        [BUILDS_GRAPH] = "cu*@(Graph|Capture)*",
+        [INSTANTIATES] = "cu*GraphInstantiate*",
+        [QUERIES_EVENT] = "cu*EventQuery",
+        [ALLOCATES_MANAGED] = "cu*[Aa]llocManaged",
+        [PREFETCHES] = "cu*MemPrefetch*",
+        [PINS] = "cu*@([Aa]llocHost|HostAlloc|HostRegister)",
+        [ONLY_ASKS] = "cu*@(Get|IsCapturing|CanAccess|SetDevice|Current|TensorMap|ExchangeStreamCapture)*",
+        [TELLS_NOTHING] = "cuda@(GetDevice|*CallConfiguration|Register*|Unregister*|InitModule|GetProcAddress)"};
     return fnmatch(patterns[trait], call, FNM_EXTMATCH) == 0;
 }
 
@@ -140,11 +145,15 @@ char *plain_call_name(const char *call) {
     return format("%.*s", (int)strcspn(call, "_"), call);
 }
 
+bool repeats_at_once(const TraceCall *before, const TraceCall *call) {
+    return before->thread == call->thread && !strcmp(before->name, call->name) &&
+           call->start - before->end <= LONGEST_POLL_GAP;
+}
+
 void add_call(TraceCall call) {
     TraceCall *last = trace.call_count ? &trace.calls[trace.call_count - 1] : NULL;
     call.role = role_of(call.name);
-    if (last && last->role == CALL_QUERY && !last->target.kind && last->thread == call.thread &&
-        !strcmp(last->name, call.name) && call.start - last->end <= LONGEST_POLL_GAP)
+    if (last && last->role == CALL_QUERY && !last->target.kind && repeats_at_once(last, &call))
         last->end = call.end;
     else
         *APPEND(trace.calls, trace.call_count) = call;

@@ -7,7 +7,8 @@
 typedef enum {
     OTHER_FORM,
     EVENT_RECORD_FORM,
-    ELAPSED_TIME_FORM,
+    EVENT_DESTROY_FORM,
+    STREAM_WAIT_FORM,
     BEGIN_CAPTURE_FORM,
     END_CAPTURE_FORM,
     HOST_FUNCTION_FORM,
@@ -25,6 +26,9 @@ typedef enum {
 } Form;
 
 Form form_of(const char *call);  // the name must last; not for two threads at once
+
+// Whether the call is the one before it once more, with no time between them for anything else.
+bool repeats_at_once(const TraceCall *before, const TraceCall *call);
 
 bool has_per_thread_default(const char *call);  // stream 0 means the calling thread's own in this call
 char *plain_call_name(const char *call);        // "cudaMemcpyAsync_ptsz_v7000" becomes "cudaMemcpyAsync"

@@ -95,6 +95,8 @@ typedef enum {
     ALLOCATES_MANAGED,
     PREFETCHES,
     PINS,
+    ONLY_ASKS,      // or chooses a GPU. If it has no other role, it matters only when it fails or is slow
+    TELLS_NOTHING,  // the compiler adds it, or it cannot fail
 } Trait;
 
 // What a sync, a query that succeeded or an elapsed time was about. A sync with NO_TARGET waits for the whole device.
@@ -209,9 +211,18 @@ typedef struct {
     int copy_engines;
     int launch_queue_depth;  // once this many operations have not ended, a launch waits for room; 0 if it never does
     Nanos call_overhead;     // what recording adds to each call,
-    Nanos launch_overhead;   // and to a launch besides
+    Nanos launch_overhead;   // and to a launch besides,
+    Nanos work_overhead;     // and to the start of each kernel
     long link_bytes_per_us;  // of a large pinned copy
 } Source;
+
+// A source may keep only parts of a long run, from all over it, and join them with no time between.
+typedef struct {
+    int parts;
+    long calls_left_out;
+    long unmarked_left_out;  // more calls, which lay outside cudaProfilerStart and cudaProfilerStop
+    Nanos time_left_out;
+} Sample;
 
 // Operations and calls are in the order of issue.
 typedef struct {
@@ -230,6 +241,7 @@ typedef struct {
     bool mixes_contexts;    // the record does not keep the program's contexts apart, as when one GPU has two
     bool hides_peer_order;  // a copy between two GPUs ordered their work in a way that is not recorded
     bool has_managed_variables;
+    Sample sample;
     Checked checked;
     bool is_python;   // the program is, so an interpreter runs between its calls
     bool is_pytorch;  // the program is, so cures are put in its words

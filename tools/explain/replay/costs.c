@@ -36,6 +36,7 @@ OpCost cost_of_op(const Model *model, const Change *change, int index) {
         if (!op->pageable) cost.lag = 0;
         if (!covers(model, change->scope, op->call)) cost = (OpCost){.resource = NO_RESOURCE};
     }
+    if (!change->as_traced && op->kind == OP_KERNEL) cost.lag -= min(trace.source.work_overhead, max(0, cost.lag));
     if (!cures) return cost;
 
     if (gets_pinned(model, change, index)) {

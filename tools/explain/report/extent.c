@@ -43,7 +43,7 @@ static Steady look_for_steps(const Model *model, const Extent *extent, int start
 
 // What happens once is no finding in a run that repeats. But it gets a note if its fix would halve the whole run.
 static void find_margin_stall(const Evidence *evidence, const Report *report, Scope scope, Margin *margin) {
-    const Nanos whole = report->whole.length;
+    const Nanos whole = report->whole.length + (report->gaps.dropped_calls ? trace.sample.time_left_out : 0);
     if (2 * margin->account.length < whole) return;
     const Advice advice = advise(evidence, scope);
     if (!advice.count || 2 * advice.stalls[0].cost < whole) return;

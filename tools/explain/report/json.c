@@ -145,6 +145,7 @@ void write_report_json(FILE *out, const void *data) {
     fprintf(out, ",\n\"simulated\":%s,\"races_checked\":%s,\"complete\":%s",
             trace.source.is_simulated ? "true" : "false", trace.source.sees_data ? "true" : "false",
             is_incomplete(&report->gaps) ? "false" : "true");
+    if (report->gaps.dropped_calls) fprintf(out, ",\"left_out_ms\":%.6f", ms(trace.sample.time_left_out));
     write_text(out, "device", trace.source.card);
     fputs(",\n\"ranges\":[", out);
     for (int i = 1; i < report->chapter_count; i++) {

@@ -242,6 +242,7 @@ static Gaps find_gaps(const Model *model, bool was_interrupted) {
         gaps.untimed_ops += is_work(op->kind) && !op->end;
         gaps.unmarked_ops += is_work(op->kind) && model->calls[op->call].is_unmarked;
     }
+    gaps.dropped_calls = trace.sample.calls_left_out + (gaps.unmarked_ops ? 0 : trace.sample.unmarked_left_out);
     return gaps;
 }
 
@@ -263,7 +264,8 @@ Report make_report(Nanos from, bool was_interrupted) {
     inputs.errors = find_errors(model);
     shorten_kernel_names();
 
-    report.drawing = draw(model, report.gaps.unmarked_ops ? "the marked part" : "the whole run", span);
+    const char *title = report.gaps.unmarked_ops ? "the marked part" : "the whole run";
+    report.drawing = draw(model, report.gaps.dropped_calls ? "the parts that were kept" : title, span);
     if (report.steady.count) report.some_steps = draw_steps(&report);
     int drawn = 0;
     for (int section = 0; section < model->section_count; section++) {

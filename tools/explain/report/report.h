@@ -85,7 +85,8 @@ typedef struct {
     int untimed_ops;
     long lost_records;
     bool is_truncated, was_interrupted, mixes_contexts;
-    // These two spoil an all-clear, but leave the rest of the verdict worth telling
+    // These three spoil an all-clear, but leave the rest of the verdict worth telling
+    long dropped_calls;  // of a long run, of which only parts were kept
     bool hides_peer_order;
     bool hides_paging;  // the program has managed memory, and the source does not see its pages move
 } Gaps;
@@ -96,7 +97,7 @@ static inline bool lacks_part_of_run(const Gaps *gaps) {
 }
 
 static inline bool is_incomplete(const Gaps *gaps) {
-    return lacks_part_of_run(gaps) || gaps->hides_peer_order || gaps->hides_paging;
+    return lacks_part_of_run(gaps) || gaps->dropped_calls || gaps->hides_peer_order || gaps->hides_paging;
 }
 
 typedef struct {

@@ -1,6 +1,8 @@
 // The report as text. The sentences of the findings themselves are in tools/trace/words*.c.
 #include "../../trace/words.h"
 
+#include <string.h>
+
 #include "report.h"
 
 // More errors than this in one chapter are only counted. The first few usually cause the rest.
@@ -104,12 +106,16 @@ const char *wait_in_words(const Report *report, const Part *part) {
 // Its lines are broken as a finding's are, and stay clear of the percentages.
 enum { INDENT = 8 };
 
+static const char *name_of_run(const Report *report) {
+    return report->gaps.dropped_calls ? "The parts that were kept" : "The run";
+}
+
 static void print_account(FILE *out, const Report *report, const Chapter *chapter) {
     if (!chapter->length) return;
     fprintf(out, "%s took %s. Where the time went:\n",
             chapter->name      ? "It"
             : report->is_split ? "The steps"
-                               : "The run",
+                               : name_of_run(report),
             time_in_words(chapter->length));
     for (const Part *part = chapter->account.parts; part < chapter->account.parts + chapter->account.count; part++) {
         if (!part->percent) continue;
@@ -141,7 +147,7 @@ static const char *margin_in_words(const Report *report, const Margin *margin) {
 static void print_split_account(FILE *out, const Report *report) {
     int percents[3];
     share_out_whole(report, percents);
-    fprintf(out, "The run took %s. Where the time went:\n", time_in_words(report->whole.length));
+    fprintf(out, "%s took %s. Where the time went:\n", name_of_run(report), time_in_words(report->whole.length));
     if (percents[0])
         print_indented(out, INDENT, format("  %3d%%  %s", percents[0], margin_in_words(report, &report->start_up)));
     fprintf(out, "  %3d%%  %d steady steps\n", percents[1], report->steady.count);
@@ -343,8 +349,14 @@ static void print_gaps(FILE *out, const Gaps *gaps) {
         print_gap(out,
                   format("Left out: %d ranges, past the limit of %d names. Their work counts with what surrounds them.",
                          gaps->ranges, MAX_SECTIONS - 1));
+    if (gaps->dropped_calls)
+        print_gap(out, format("Left out: %ld of the run's calls, which took %.1f s. The run is too long to keep whole, "
+                              "so this report is about %d parts from all over it, joined together. They have %d calls.",
+                              gaps->dropped_calls, (double)trace.sample.time_left_out / (1000 * MILLISECOND),
+                              trace.sample.parts, trace.call_count));
     if (gaps->is_truncated)
-        print_gap(out, format("Left out: everything after the first %d operations or calls.", TRACE_LIMIT));
+        print_gap(out, format("Left out: everything after the first %d operations or calls.",
+                              (int)max(trace.call_count, trace.op_count)));
     if (gaps->lost_records) print_gap(out, format("Left out: %ld records that the tracer lost.", gaps->lost_records));
     if (gaps->untimed_ops)
         print_gap(
@@ -373,8 +385,14 @@ static void print_gaps(FILE *out, const Gaps *gaps) {
             "source.");
 }
 
+static void print_notice(FILE *out, const char *lines) {
+    for (const char *end; (end = strchr(lines, '\n')); lines = end + 1)
+        print_indented(out, 0, format("%.*s", (int)(end - lines), lines));
+}
+
 void print_report_of_run(FILE *out, const Report *report) {
-    fprintf(out, "\nDevice: %s\n%s", trace.source.card, trace_notice());
+    fprintf(out, "\nDevice: %s\n", trace.source.card);
+    print_notice(out, trace_notice());
     if (report->drawing.row_count > 1) {
         draw_terminal(out, &report->drawing, 1);
         print_summary(out, report);

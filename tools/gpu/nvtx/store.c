@@ -113,9 +113,6 @@ int domain_number(const char *name) {
 
 // ---- Ranges
 
-// For a tracer that keeps the whole run, and so has no use for the news.
-__attribute__((weak)) void on_new_range_name(void) {}
-
 static bool is_first_of(RangeName *family) {
     take_lock();
     const bool is_first = !family->has_begun;

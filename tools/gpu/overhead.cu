@@ -1,0 +1,86 @@
+// Measures what tracing adds on this machine, so that explain can leave it out of its figures. It times launches alone,
+// starts the tracer, and times them again. It prints how many nanoseconds longer a launch then takes on the host, and a
+// kernel on the GPU. The tracer measures its own code's time in each run, so that is not included.
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "check.h"
+
+extern "C" const char *trace_start(void);
+extern "C" int64_t own_time_per_call(void);
+
+// Other programs can only slow a round, so the quickest counts.
+enum { LAUNCHES = 100, ROUNDS = 20 };
+
+// A real program's own code, between two launches, pushes the driver's and the tracer's data out of the nearest caches.
+enum { PROGRAM_BYTES = 1 << 20, CACHE_LINE_BYTES = 64 };
+
+// More than the host needs to issue a round, on a GPU of up to 3 GHz.
+enum { HOLD_CYCLES = 5000000 };
+
+typedef struct {
+    double host, gpu;
+} Cost;
+
+__global__ void nothing(void) {}
+
+__global__ void hold(void) {
+    const long long start = clock64();
+    while (clock64() - start < HOLD_CYCLES) continue;
+}
+
+static double now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e9 * now.tv_sec + now.tv_nsec;
+}
+
+static void run_own_code(void) {
+    static volatile char memory[PROGRAM_BYTES];
+    for (int i = 0; i < PROGRAM_BYTES; i += CACHE_LINE_BYTES) memory[i] = memory[i] + 1;
+}
+
+static double time_on_host(void) {
+    double total = 0;
+    for (int i = 0; i < LAUNCHES; i++) {
+        run_own_code();
+        const double start = now_ns();
+        nothing<<<1, 1>>>();
+        total += now_ns() - start;
+    }
+    return total / LAUNCHES;
+}
+
+// The GPU is held until all are issued, so that it then runs them at its own pace.
+static double time_on_gpu(cudaEvent_t start, cudaEvent_t end) {
+    hold<<<1, 1>>>();
+    CHECK(cudaEventRecord(start));
+    for (int i = 0; i < LAUNCHES; i++) nothing<<<1, 1>>>();
+    CHECK(cudaEventRecord(end));
+    CHECK(cudaEventSynchronize(end));
+    float ms;
+    CHECK(cudaEventElapsedTime(&ms, start, end));
+    return 1e6 * ms / LAUNCHES;
+}
+
+static Cost measure(cudaEvent_t start, cudaEvent_t end) {
+    Cost best = {INFINITY, INFINITY};
+    for (int round = 0; round < ROUNDS; round++) {
+        best.host = fmin(best.host, time_on_host());
+        best.gpu = fmin(best.gpu, time_on_gpu(start, end));
+    }
+    return best;
+}
+
+int main(void) {
+    cudaEvent_t start, end;
+    CHECK(cudaEventCreate(&start));
+    CHECK(cudaEventCreate(&end));
+    const Cost alone = measure(start, end);
+    if (trace_start()) return 1;
+    const Cost traced = measure(start, end);
+    printf("%.0f %.0f\n", fmax(0, traced.host - alone.host - own_time_per_call()), fmax(0, traced.gpu - alone.gpu));
+    return 0;
+}

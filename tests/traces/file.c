@@ -26,8 +26,8 @@ void save_trace(FILE *out) {
     const Nanos origin = trace.calls[0].start - MILLISECOND;
     fprintf(out, "device %d %d %ld %s\n", source->is_simulated, source->copy_engines, source->link_bytes_per_us,
             source->card);
-    fprintf(out, "tracer %ld %ld %d %d %ld\n", source->call_overhead, source->launch_overhead,
-            source->launch_queue_depth, source->hides_loading, source->work_overhead);
+    fprintf(out, "tracer %ld %ld %d %d %ld %ld\n", source->call_overhead, source->launch_overhead,
+            source->launch_queue_depth, source->hides_loading, source->work_overhead, source->graph_overhead);
     if (trace.is_python) fputs("python 0 0\n", out);
     if (trace.is_pytorch) fputs("pytorch 0 0\n", out);
     if (trace.sample.parts > 1)
@@ -137,6 +137,7 @@ static void load_other(const char *kind, long first, long second) {
         trace.source.launch_queue_depth = number();
         trace.source.hides_loading = number();
         trace.source.work_overhead = number();
+        trace.source.graph_overhead = number();
     }
     if (!strcmp(kind, "sample")) {
         trace.sample = (Sample){.parts = first, .calls_left_out = second};

@@ -59,7 +59,9 @@ static const char *start_cupti(bool mid_run) {
 // tools/explain/explain passes on what tools/gpu/overhead.cu has measured.
 static void declare_overhead(void) {
     const char *measured = getenv("EXPLAIN_OVERHEAD");
-    if (measured) sscanf(measured, "%ld %ld", &trace.source.launch_overhead, &trace.source.work_overhead);
+    Source *source = &trace.source;
+    if (measured)
+        sscanf(measured, "%ld %ld %ld", &source->launch_overhead, &source->work_overhead, &source->graph_overhead);
 }
 
 const char *trace_whole_run(void) {

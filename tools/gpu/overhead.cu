@@ -1,6 +1,7 @@
 // Measures what tracing adds on this machine, so that explain can leave it out of its figures. It times launches alone,
-// starts the tracer, and times them again. It prints how many nanoseconds longer a launch then takes on the host, and a
-// kernel on the GPU. The tracer measures its own code's time in each run, so that is not included.
+// starts the tracer, and times them again. It prints how many nanoseconds longer these then take: a launch on the host,
+// a kernel on the GPU, and the launch of a graph for each of its kernels. The tracer measures its own code's time in
+// each run, so that is not included.
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ enum { PROGRAM_BYTES = 1 << 20, CACHE_LINE_BYTES = 64 };
 enum { HOLD_CYCLES = 5000000 };
 
 typedef struct {
-    double host, gpu;
+    double host, gpu, in_graph;
 } Cost;
 
 __global__ void nothing(void) {}
@@ -65,11 +66,32 @@ static double time_on_gpu(cudaEvent_t start, cudaEvent_t end) {
     return 1e6 * ms / LAUNCHES;
 }
 
+static cudaGraphExec_t make_graph(void) {
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    CHECK(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+    for (int i = 0; i < LAUNCHES; i++) nothing<<<1, 1, 0, cudaStreamPerThread>>>();
+    CHECK(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+    CHECK(cudaGraphInstantiateWithFlags(&ready, graph, 0));
+    return ready;
+}
+
+static double time_graph(cudaGraphExec_t graph) {
+    run_own_code();
+    const double start = now_ns();
+    CHECK(cudaGraphLaunch(graph, 0));
+    const double time = now_ns() - start;
+    CHECK(cudaDeviceSynchronize());
+    return time / LAUNCHES;
+}
+
 static Cost measure(cudaEvent_t start, cudaEvent_t end) {
-    Cost best = {INFINITY, INFINITY};
+    const cudaGraphExec_t graph = make_graph();
+    Cost best = {INFINITY, INFINITY, INFINITY};
     for (int round = 0; round < ROUNDS; round++) {
         best.host = fmin(best.host, time_on_host());
         best.gpu = fmin(best.gpu, time_on_gpu(start, end));
+        best.in_graph = fmin(best.in_graph, time_graph(graph));
     }
     return best;
 }
@@ -81,6 +103,7 @@ int main(void) {
     const Cost alone = measure(start, end);
     if (trace_start()) return 1;
     const Cost traced = measure(start, end);
-    printf("%.0f %.0f\n", fmax(0, traced.host - alone.host - own_time_per_call()), fmax(0, traced.gpu - alone.gpu));
+    printf("%.0f %.0f %.0f\n", fmax(0, traced.host - alone.host - own_time_per_call()), fmax(0, traced.gpu - alone.gpu),
+           fmax(0, traced.in_graph - alone.in_graph));
     return 0;
 }

@@ -212,7 +212,8 @@ typedef struct {
     int launch_queue_depth;  // once this many operations have not ended, a launch waits for room; 0 if it never does
     Nanos call_overhead;     // what recording adds to each call,
     Nanos launch_overhead;   // and to a launch besides,
-    Nanos work_overhead;     // and to the start of each kernel
+    Nanos work_overhead;     // and to the start of each kernel,
+    Nanos graph_overhead;    // and to the launch of a graph, for each operation in it
     long link_bytes_per_us;  // of a large pinned copy
 } Source;
 

@@ -263,6 +263,15 @@ static inline bool is_in_loop(const Model *model, int call) {
 // Pinning takes longer than one copy, so it pays only for a line that a GPU runs again and again.
 static inline bool is_worth_pinning(const Model *model, int call) { return runs_per_gpu(model, call) >= LOOP_PASSES; }
 
+// A smaller cudaMemcpy is slow because of its round trip, which pinned memory does not shorten. Measured: 7 GB/s even
+// when pinned.
+enum { LEAST_BYTES_TO_PIN = 64 << 10 };
+
+// As .item() and float(x) do. The user cannot pin that memory, and the cure is to leave the value on the GPU.
+static inline bool reads_value(const TraceOp *op) {
+    return trace.is_python && op->kind == OP_DOWNLOAD && op->pageable && op->bytes < LEAST_BYTES_TO_PIN;
+}
+
 // A copy between GPUs that takes no stream is a fence on both. The source records that as events, in the same call.
 static inline bool is_part_of_fence(const TraceOp *op) {
     return !is_work(op->kind) && trace.calls[op->call].role == CALL_COPY;

@@ -84,6 +84,10 @@ static void remove_tracing(const Model *model, int call, CallCost *cost) {
     // On a quick host the overhead is less too, and it was never more than half of a launch.
     if (trace.calls[call].role == CALL_LAUNCH)
         cost->issuing -= max(0, min(trace.source.launch_overhead, cost->issuing / 2));
+    const int last = last_op_of(model, call);
+    if (last != NONE && trace.ops[last].in_graph)
+        cost->issuing -=
+            max(0, min((last + 1 - facts->first_op) * trace.source.graph_overhead, cost->issuing - ISSUE_COST));
     cost->gap -= min(trace.source.call_overhead, max(0, cost->gap));
 }
 
@@ -98,6 +102,8 @@ static void apply_cures(const Model *model, const Change *change, int call, Call
     const int op = last_op_of(model, call);
     const bool is_pinned = op != NONE && gets_pinned(model, change, op);
     const bool is_set_up_once = cures & only(SET_UP_ONCE);
+    const bool keeps_value = cures & only(WAIT_LATER) && op != NONE && reads_value(&trace.ops[op]);
+    const bool is_merged = cures & only(MERGE_OPERATIONS) || keeps_value;
     // Threads that share a stream also wait for each other inside the driver.
     const bool is_uncontended = cures & only(SPLIT_STREAM) && trace.calls[call].queued;
 
@@ -105,10 +111,10 @@ static void apply_cures(const Model *model, const Change *change, int call, Call
     if (is_set_up_once || is_uncontended) cost->issuing = min(cost->issuing, QUICK_CALL);
     if (is_set_up_once || is_uncontended || is_pinned || cures & only(WAKE_AT_ONCE))
         cost->returning = min(cost->returning, QUICK_CALL);
-    if (cures & only(MERGE_OPERATIONS)) cost->issuing = max(0, cost->issuing - MOST_ISSUE_COST);
+    if (is_merged) cost->issuing = max(0, cost->issuing - MOST_ISSUE_COST);
     // A short gap is the loop's own counting, which goes with the calls. In Python it is the way to the call.
     const Nanos short_gap = trace.is_python ? MOST_INTERPRETER_TIME : QUICK_CALL;
-    if ((is_set_up_once || cures & only(MERGE_OPERATIONS)) && cost->gap < short_gap) cost->gap = 0;
+    if ((is_set_up_once || is_merged) && cost->gap < short_gap) cost->gap = 0;
 
     cost->still_blocks = !stops_blocking(model, call, cures);
     const bool frees_later = trace.calls[call].role == CALL_FREE && !is_set_up_once;  // which still has its own cost

@@ -94,7 +94,9 @@ static const struct {
                     [SPLIT_STREAM] = "JAX chooses the streams itself. Send the next batch early with jax.device_put, "
                                      "and join independent calls with jax.vmap." SEE_PAGE,
                     [MERGE_OPERATIONS] =
-                        "Put the whole step under jax.jit, and a loop of steps in jax.lax.scan." SEE_PAGE}},
+                        "Put the whole step under jax.jit, and a loop of steps in jax.lax.scan." SEE_PAGE},
+          .for_slow_loader = "JAX first copies a NumPy argument to pinned memory. Keep the batches on the GPU, or send "
+                             "the next one early with jax.device_put, before you wait for this step's result."},
          {.name = "JAX",
           .for_host =
               "JAX may still be reading a NumPy array after jax.device_put returns. Call block_until_ready() on "
@@ -104,7 +106,7 @@ static const struct {
               "on an array before you hand it over, and let a foreign call use the stream that JAX gives it.",
           .has_pool = true}},
     [THRUST] =
-        {"thrust::",
+        {"thrust::|^cub::",  // most of its algorithms are CUB's kernels
          {.cures =
               {[PASS_STREAM] =
                    "A Thrust algorithm takes its stream from its first argument: thrust::cuda::par_nosync.on(stream).",

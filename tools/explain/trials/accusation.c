@@ -39,6 +39,14 @@ static int heaviest_first(const void *a, const void *b) {
     return COMPARE(((const Line *)b)->weight, ((const Line *)a)->weight);
 }
 
+// A library reads a value with a copy and then a sync. For the user that is one wait.
+static bool ends_reading(const Model *model, int call) {
+    const int previous = model->calls[call].previous;
+    const int copy = previous == NONE ? NONE : last_op_of(model, previous);
+    return trace.calls[call].role == CALL_SYNC && copy != NONE && reads_value(&trace.ops[copy]) &&
+           site_of(copy) == trace.calls[call].site;
+}
+
 static Lines lines_of(const Search *search, const Trial *trial, Cure cure) {
     const Suspects *suspects = search->evidence->suspects;
     const Change change = change_of(search, trial);
@@ -56,7 +64,7 @@ static Lines lines_of(const Search *search, const Trial *trial, Cure cure) {
         Line *line = &lines.all[*number - 1];
         if (suspect->weight > 2 * line->witness->weight) line->witness = suspect;
         line->weight += suspect->weight * (search->evidence->path->is_critical[suspect->call] ? CRITICAL_WEIGHT : 1);
-        line->count += !is_counted[suspect->call];
+        line->count += !is_counted[suspect->call] && !ends_reading(search->evidence->model, suspect->call);
         is_counted[suspect->call] = true;
     }
     free(is_counted);

@@ -1,6 +1,7 @@
 // Decides which trials are worth telling. They are ranked by their gain, with these exceptions:
 //   - in a near tie the smaller change to the program comes first;
 //   - cures that must be made together, or that need more buffers, must gain twice as much as any single cure;
+//   - so must a graph in Python, which cannot be captured while the host waits inside the step;
 //   - a limit of the hardware must far outweigh every mistake.
 #include <stdlib.h>
 
@@ -119,8 +120,19 @@ static int choose_distinct(Search *search, const Candidates *candidates, Trial *
     return count;
 }
 
+static Candidates try_graph_last(Search *search, Cures cures) {
+    Candidates candidates = try_cures(search, cures & ~only(MERGE_OPERATIONS), KEEP_DATA);
+    if (!candidates.count) return try_cures(search, cures, KEEP_DATA);
+    Nanos best = 0;
+    for (int i = 0; i < candidates.count; i++) best = max(best, candidates.all[i].gain);
+    const Trial graph = run_trial(search, (Trial){.cures = cures & only(MERGE_OPERATIONS)});
+    if (graph.gain >= WORTH_MORE_WORK * best) propose(&candidates, search, graph);
+    return candidates;
+}
+
 int choose_trials(Search *search, Trial chosen[CURES]) {
-    Candidates candidates = try_cures(search, search->present & ~LIMITS & ~only(CUT_INTO_CHUNKS), KEEP_DATA);
+    const Cures cures = search->present & ~LIMITS & ~only(CUT_INTO_CHUNKS);
+    Candidates candidates = trace.is_python ? try_graph_last(search, cures) : try_cures(search, cures, KEEP_DATA);
     add_with_more_buffers(search, &candidates);
     if (search->critical & only(CUT_INTO_CHUNKS))
         propose(&candidates, search, run_trial(search, (Trial){.cures = only(CUT_INTO_CHUNKS)}));

@@ -1,10 +1,6 @@
 // Calls that made the host wait while it had more to do.
 #include "suspects.h"
 
-// A smaller cudaMemcpy is slow because of its round trip, which pinned memory does not shorten. Measured: 7 GB/s even
-// when pinned.
-enum { LEAST_BYTES_TO_PIN = 64 << 10 };
-
 // A program reads its timer, or issues its next task's first operation, within this many calls or operations.
 enum { NEXT_FEW = 16 };
 
@@ -73,7 +69,7 @@ static void suspect_call(const Inquiry *inquiry, int call) {
     const CallFacts *facts = &model->calls[call];
     const int own = last_op_of(model, call);
     const bool is_pageable = own != NONE && trace.ops[own].pageable && !trace.ops[own].in_graph;
-    if (is_pageable && trace.calls[call].role != CALL_COPY) {
+    if (is_pageable && trace.calls[call].role != CALL_COPY && !reads_value(&trace.ops[own])) {
         accuse(inquiry, (Suspect){PIN_MEMORY, call, work_delayed_by(inquiry, call), own, duration_of(call)});
     } else if (facts->block == FOR_LOADING) {
         const int drained = drained_on(model, gpu_of_call(model, call), facts->first_op);

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# The analysis, on the traces that the programs of tests/real/ and tests/torch/ left on an H200. They started side by
+# side and took turns at their loops, so their start-ups are slow. The waits for a turn are cut out, except JAX's.
+
+load helpers
+load explained
+
+real() { gzip -dc "tests/traces/real-$1.trace.gz" | sed "${2:-}" | "$BUILD/sim/traces/explain" 2>&1; }
+
+# line_of FILE TEXT  As a report names it.
+line_of() { echo "${1##*/}:$(grep -nF -m 1 -- "$2" "tests/$1" | cut -d : -f 1)"; }
+
+# The last two fields are the times of the loop and of its repair, in ms, in those traced runs.
+@test "the first finding is the real mistake, at the user's line, in the library's words, and its saving is right" {
+    while IFS='|' read -r -u 5 name finding file text words slow fixed; do
+        echo "$name"
+        run -0 real "$name-slow"
+        first_finding_is "$finding" "$name"
+        [[ $(grep -m 1 '^finding' <<<"$output") =~ \($(line_of "$file" "$text")[,\)] ]]
+        says "$words"
+        is_consistent
+        holds '(predicted - 100 * (1 - fixed / slow)) ^ 2 <= 15 ^ 2' predicted="$(saving)" slow="$slow" fixed="$fixed"
+    done 5<<'END'
+gen|launch-bound|real/gen.py|model.generate|torch.cuda.graph|700.5|119.0
+numba|default-stream|real/numba_prog.py|else slot.stream|kernel[blocks, threads, s]|1028.6|666.4
+fft|blocking-call|real/fft.cu|cuda::par.on|par_nosync|111.4|71.7
+loader|pageable-copy|torch/loader.py|batch.to|pin_memory|70.0|17.9
+training|blocking-call|torch/training.py|loss.item|.item()|128.6|106.1
+END
+}
+
+@test "their repairs are near the floor" {
+    for name in numba fft jax loader training; do
+        run -0 real $name-fixed
+        says 'Nothing wrong was found'
+    done
+}
+
+@test "reading a number is one blocking call, which no pinning cures" {
+    run -0 real cupy-slow
+    [[ $(findings) == blocking-call ]]
+    says "($(line_of real/cupy_prog.py 'float(error)'),"
+    says 'Seen 200 times'
+    says 'cupy.asnumpy(x), float(x)'
+    never_says pageable-copy
+}
+
+@test "a slow loader is named, with the line that waits for it" {
+    run -0 real resnet-starved
+    [[ -z $(findings) && $output =~ The\ loader\ is\ slow:\ for\ 7.% ]]
+    says "the host's own code, before cudaMemcpyAsync ($(line_of real/resnet.py 'images.to'),"
+    says num_workers
+    run -0 real jax-slow
+    says 'The loader is slow'
+    says jax.device_put
+}
+
+# The first steps of each warm up, and are mostly start-up.
+@test "the steps are the program's own, not its layers" {
+    for pair in resnet-starved:25 gen-slow:40 gen-fixed:40 jax-slow:100 cupy-slow:203 training-slow:32; do
+        run -0 real "${pair%:*}"
+        holds 'found == count || found == count - 1' count="${pair#*:}" found="$(sed -nE 's/^3 of its ([0-9]+) steps.*/\1/p' <<<"$output")"
+    done
+}
+
+@test "what tracing adds to the launch of a graph is not promised as a saving" {
+    run -0 real gen-fixed
+    first_finding_is blocking-call
+    run -0 real gen-fixed '/^tracer/s/$/ 1500/'
+    [[ -z $(findings) ]]
+}

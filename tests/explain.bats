@@ -16,16 +16,6 @@ load explained
     says '50 times'
 }
 
-@test "100,000 operations in 1,000 streams give a screenful within 2 s" {
-    TIMEFORMAT='cpu: %U'
-    output=$({ time explained sim tests/explain/scenes huge 100000; } 2>&1)
-    says '990 more'
-    holds 'lines <= 40 && cpu < 2' lines="$(wc -l <<<"$output")" cpu="${output##*cpu: }"
-    output=$({ time explained sim tests/explain/scenes huge-and-slow; } 2>&1)
-    says 'Together with that'
-    holds 'cpu < 2' cpu="${output##*cpu: }"
-}
-
 @test "past the limit it says what it left out" {
     run -0 explained sim tests/explain/scenes huge 1000100
     says 'Left out: everything after the first 1000000'

@@ -193,6 +193,13 @@ has_a_race() {
     [[ $(findings) == $'race\nrace' ]]
 }
 
+@test "one buffer for all the passes of a loop is one finding" {
+    need_toolkit
+    stand_in race scripted shared_scratch
+    [[ $(findings) == race ]]
+    says 'give each stream a buffer of its own'
+}
+
 @test "a library's race has readable names, and its cure in that library's words" {
     need_toolkit
     fill=_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_11FillFunctorIfEESt5arrayIPcLm1EEEEviT0_T1_

@@ -131,6 +131,15 @@ static void two_memsets(const char *second_stream) {
     launch(&ready[*second_stream - 'a'], 1900000, 1, 4);
 }
 
+// Three passes, each in a stream of its own, have two kernels that write the same word.
+static void shared_scratch(void) {
+    for (int i = 0; i < 6; i++) {
+        kernel = i % 2 ? "second" : "first";
+        site = 1 + i % 2;
+        launch(&ready[i / 2], 0, 1, 4);
+    }
+}
+
 // A kernel touches more pages in part than one summary holds. A memset then takes one byte of the last.
 static void ragged(size_t offset) {
     launch(&ready[0], 0, count, 4096);
@@ -163,6 +172,7 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "flag")) flag(argv[2]);
     if (!strcmp(argv[1], "named")) named(argv + 2);
     if (!strcmp(argv[1], "two_memsets")) two_memsets(argv[2]);
+    if (!strcmp(argv[1], "shared_scratch")) shared_scratch();
     if (!strcmp(argv[1], "ragged")) ragged(atol(argv[3]));
     if (!strcmp(argv[1], "threads")) threads();
     if (!strcmp(argv[1], "scattered")) launch(ready, 0, count, 1 << 20);

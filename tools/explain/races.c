@@ -13,6 +13,24 @@ static const char *some(long count, const char *one, const char *many) {
 static const char *in_words(const Party *party) { return who(party, hides_nothing); }
 static bool read_the_same(const Party *a, const Party *b) { return !strcmp(in_words(a), in_words(b)); }
 
+static bool have_same_buffer(const Finding *a, const Finding *b) {
+    return a->buffer.site == b->buffer.site && a->buffer.bytes == b->buffer.bytes && a->buffer.name == b->buffer.name;
+}
+
+static bool is_same_line_elsewhere(const Party *a, const Party *b) {
+    return a->name && b->name && !strcmp(a->name, b->name) && a->site == b->site && a->stream != b->stream;
+}
+
+// A loop gives its passes different streams, and all of them one buffer. Then one line races in several streams.
+static bool is_shared_by_passes(const Finding *race) {
+    for (const Finding *a = trace.faults; a < trace.faults + trace.fault_count; a++)
+        for (const Finding *b = trace.faults; b < trace.faults + trace.fault_count; b++)
+            if (have_same_buffer(race, a) && have_same_buffer(race, b) &&
+                is_same_line_elsewhere(&a->subject, &b->other))
+                return true;
+    return false;
+}
+
 // ---- A race in the words of the program's library
 
 static const char *cure_with(const RaceCures *cures, const Finding *race, const char *usual) {
@@ -22,9 +40,11 @@ static const char *cure_with(const RaceCures *cures, const Finding *race, const 
     if (cures->only_adds) return format("%s\n%s", usual, cures->for_streams);
     const char *when = trace_site(second->site) ? format(" before %s", trace_site(second->site)) : "";
     const bool may_be_used_again = second->access == WRITE && cures->for_used_again;
-    return format("Make %s wait for %s%s. %s%s%s See docs/pytorch.md.", stream_name(second->stream),
-                  stream_name(first->stream), when, cures->for_streams, may_be_used_again ? "\n" : "",
-                  may_be_used_again ? cures->for_used_again : "");
+    const char *other_cure = may_be_used_again ? format("\n%s", cures->for_used_again) : "";
+    if (!cures->has_pool && is_shared_by_passes(race))
+        other_cure = "\nIf the array is only scratch space, give each stream its own instead.";
+    return format("Make %s wait for %s%s. %s%s See docs/pytorch.md.", stream_name(second->stream),
+                  stream_name(first->stream), when, cures->for_streams, other_cure);
 }
 
 // The size and the line of a pool's block say nothing of the array, but the size of a copy does.
@@ -41,15 +61,17 @@ static Words race_in_words(const Finding *race, const RaceCures *cures) {
 
 // ---- One mistake, one finding
 
-// One missing wait leaves an operation unordered with several in another stream. Returns that other operation of the
-// later race, or NULL if it is a mistake of its own.
+// One missing wait leaves an operation unordered with several in another stream, and one shared buffer makes every two
+// passes race. Returns that other operation of the later race, or NULL if it is a mistake of its own.
 static const Party *same_mistake(const Finding *race, const Finding *later, const RaceCures *cures) {
+    const bool has_pool = cures && cures->has_pool;
+    const bool has_same_buffer = have_same_buffer(race, later);
     const bool has_same_streams = !race->subject.name == !later->subject.name &&
                                   race->subject.stream == later->subject.stream &&
                                   race->other.stream == later->other.stream;
-    const bool has_same_buffer = race->buffer.site == later->buffer.site && race->buffer.bytes == later->buffer.bytes &&
-                                 race->buffer.name == later->buffer.name;
-    if (!has_same_streams || !(has_same_buffer || (cures && cures->has_pool))) return NULL;
+    if (has_same_buffer && !has_pool && race->subject.name && later->subject.name && is_shared_by_passes(race))
+        return &later->subject;
+    if (!has_same_streams || !(has_same_buffer || has_pool)) return NULL;
     if (read_the_same(&race->other, &later->other)) return &later->subject;
     return read_the_same(&race->subject, &later->subject) ? &later->other : NULL;
 }

@@ -139,13 +139,13 @@ static void change(const char *name, Step *step) {
 static void follow(const char *finding) {
     is_following = true;
     has_ring = strstr(finding, "\"needs_more_buffers\":true");
-    for (const char *at = strstr(finding, "\"changes\":"); (at = strstr(at, "{\"name\":\"")); at++) {
+    for (const char *at = strstr(finding, "\"changes\":"); (at = strstr(at, "{\"name\":\"")) != NULL; at++) {
         char name[32];
         sscanf(at, "{\"name\":\"%31[a-z-]", name);
         for (const char *line = at; (line = strstr(line + 1, "random.cu:")) && line < strchr(at, ']');)
             change(name, &steps[step_at(line)]);
     }
-    for (const char *at = finding; (at = strstr(at + 1, "\"first\":"));)
+    for (const char *at = finding; (at = strstr(at + 1, "\"first\":")) != NULL;)
         steps[step_at(strstr(at, "\"second\":"))].waits_for[step_at(at)] = true;
 }
 

@@ -87,10 +87,7 @@ def offload():
             copy.copy_(activation, non_blocking=True)
         if not is_racy:
             activation.record_stream(side)
-        if layer % 3:
-            activation = activation @ weights
-        else:
-            activation = activation.relu()
+        activation = activation @ weights if layer % 3 else activation.relu()
     torch.cuda.synchronize()
     return all(copy.min().item() == 1 for copy in kept)
 

@@ -10,7 +10,7 @@ real() { gzip -dc "tests/traces/real-$1.trace.gz" | sed "${2:-}" | "$BUILD/sim/t
 # line_of FILE TEXT  As a report names it.
 line_of() { echo "${1##*/}:$(grep -nF -m 1 -- "$2" "tests/$1" | cut -d : -f 1)"; }
 
-# The last two fields are the times of the loop and of its repair, in ms, in those traced runs.
+# The last two fields say how long the loop and its repair took there, in ms: traced, except fft's.
 @test "the first finding is the real mistake, at the user's line, in the library's words, and its saving is right" {
     while IFS='|' read -r -u 5 name finding file text words slow fixed; do
         echo "$name"
@@ -23,7 +23,7 @@ line_of() { echo "${1##*/}:$(grep -nF -m 1 -- "$2" "tests/$1" | cut -d : -f 1)";
     done 5<<'END'
 gen|launch-bound|real/gen.py|model.generate|torch.cuda.graph|700.5|119.0
 numba|default-stream|real/numba_prog.py|else slot.stream|kernel[blocks, threads, s]|1028.6|666.4
-fft|blocking-call|real/fft.cu|cuda::par.on|par_nosync|111.4|71.7
+fft|blocking-call|real/fft.cu|cuda::par.on|par_nosync|117.9|68.6
 loader|pageable-copy|torch/loader.py|batch.to|pin_memory|70.0|17.9
 training|blocking-call|torch/training.py|loss.item|.item()|128.6|106.1
 END
@@ -63,9 +63,19 @@ END
     done
 }
 
+# The trace has no figure for that, so it is given one. Its launches took 1700 ns for each kernel.
 @test "what tracing adds to the launch of a graph is not promised as a saving" {
     run -0 real gen-fixed
     first_finding_is blocking-call
     run -0 real gen-fixed '/^tracer/s/$/ 1500/'
     [[ -z $(findings) ]]
+    never_says 'note['
+}
+
+@test "the reads that stand in a graph's way come first, and downloads after the training are no finding" {
+    run -0 real light-slow
+    [[ $(findings) == blocking-call && $(grep -m 1 '^finding' <<<"$output") == *"($(line_of real/light.py 'norm().item()'),"* ]]
+    says 'Together with that, finding[launch-bound]'
+    says '%  teardown.'
+    never_says pageable-copy
 }

@@ -47,6 +47,8 @@ static void find_margin_stall(const Evidence *evidence, const Report *report, Sc
     if (2 * margin->account.length < whole) return;
     const Advice advice = advise(evidence, scope);
     if (!advice.count || 2 * advice.stalls[0].cost < whole) return;
+    // A Python program's libraries load their kernels, and grow their pools, when they choose.
+    if (trace.is_python && only(advice.stalls[0].cure) & (only(SET_UP_ONCE) | only(LOAD_EARLY))) return;
     margin->stall = copy_of(&advice.stalls[0], sizeof *margin->stall);
     margin->stall->library = report->library;
     margin->stall->share = (double)margin->stall->cost / (double)whole;

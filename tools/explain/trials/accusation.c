@@ -209,8 +209,9 @@ static bool changes_single_pageable_copy(const Search *search, const Trial *tria
 }
 
 // Of cures that go together, the first to name is the smallest change that is worth a finding by itself. If none is, it
-// is the host's wait, which hides whatever else is wrong.
+// is the host's wait, which hides whatever else is wrong. In Python the waits must also go before a graph can be made.
 static Cure leading_cure(const Search *search, Cures cures) {
+    if (trace.is_python && cures & only(WAIT_LATER)) cures &= ~only(MERGE_OPERATIONS);
     Cures worth_it = 0;
     for (const Trial *tried = search->tried; tried < search->tried + search->tried_count; tried++)
         if (!is_joint(tried) && tried->data == KEEP_DATA && tried->gain >= search->least)

@@ -120,14 +120,20 @@ static int choose_distinct(Search *search, const Candidates *candidates, Trial *
     return count;
 }
 
+// The waits go with the graph if they add half of what a finding must save.
+static Trial try_graph(Search *search, Cures cures) {
+    const Trial graph = run_trial(search, (Trial){.cures = cures & only(MERGE_OPERATIONS)});
+    const Trial both = with_cures(search, graph, graph.cures | (cures & only(WAIT_LATER)));
+    return graph.cures && both.gain - graph.gain >= search->least / 2 ? both : graph;
+}
+
 static Candidates try_graph_last(Search *search, Cures cures) {
     Candidates candidates = try_cures(search, cures & ~only(MERGE_OPERATIONS), KEEP_DATA);
-    if (!candidates.count) return try_cures(search, cures, KEEP_DATA);
     Nanos best = 0;
     for (int i = 0; i < candidates.count; i++) best = max(best, candidates.all[i].gain);
-    const Trial graph = run_trial(search, (Trial){.cures = cures & only(MERGE_OPERATIONS)});
+    const Trial graph = try_graph(search, cures);
     if (graph.gain >= WORTH_MORE_WORK * best) propose(&candidates, search, graph);
-    return candidates;
+    return candidates.count ? candidates : try_cures(search, cures, KEEP_DATA);
 }
 
 int choose_trials(Search *search, Trial chosen[CURES]) {

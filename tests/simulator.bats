@@ -472,7 +472,7 @@ cost() {
     tools/sim/simcc -Icommon tests/sim/scale.cu -o "$scratch/scale"
     while read -r scenario; do
         echo "$scenario"
-        cost 1 "$scenario" 100000 1000
+        cost 3 "$scenario" 100000 1000
         large=(seconds="$seconds" kib="$kib")
         cost 2 "$scenario" 10000 1000
         holds 'seconds < 20 * tenth && kib < 12 * tenth_kib' "${large[@]}" tenth="$seconds" tenth_kib="$kib"

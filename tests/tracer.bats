@@ -78,6 +78,7 @@ END
     run -0 "$TRACER/runs" marked 3000
     says 'kernel late'
     never_says 'too long to keep'
+    says 'Left out: more than '
     run -0 "$TRACER/runs" range 3000
     says 'Range "mine"'
     says 'It took 10'

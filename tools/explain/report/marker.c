@@ -10,7 +10,7 @@ enum { RARE_PART = 50 };
 enum { MOST_MARKERS_TRIED = 16 };
 
 // Steps are alike if at most this share of their operations would have to move to another step to make them all equal.
-// Parts of a ResNet's step are above 0.4. Whole steps are below 0.1, or a little more with a test after each epoch.
+// In traces of real networks it was 0.3 or more for parts of a step, and less than 0.05 for whole steps.
 #define MOST_MISPLACED 0.25
 
 // A layer of a network has at least this many kernels.

@@ -342,9 +342,9 @@ static void print_gaps(FILE *out, const Gaps *gaps) {
         print_gap(out, format("Left out: the start-up, which loads the kernels. It is the first %d of %d operations.",
                               gaps->start_up_ops, trace.op_count));
     if (gaps->unmarked_ops)
-        print_gap(out, format("Left out: %d operations outside cudaProfilerStart and cudaProfilerStop. Their errors "
+        print_gap(out, format("Left out: %s%d operations outside cudaProfilerStart and cudaProfilerStop. Their errors "
                               "are still reported.",
-                              gaps->unmarked_ops));
+                              trace.sample.unmarked_left_out ? "more than " : "", gaps->unmarked_ops));
     if (gaps->ranges)
         print_gap(out,
                   format("Left out: %d ranges, past the limit of %d names. Their work counts with what surrounds them.",

@@ -24,13 +24,6 @@ void *copy_of(const void *bytes, size_t size) { return memcpy(or_exit(malloc(siz
 
 void *resized(void *array, size_t count, size_t size) { return or_exit(realloc(array, count * size)); }
 
-void *grown(void *array, int count, size_t size) {
-    const bool is_full = (count & (count - 1)) == 0;  // capacity doubles, so it need not be stored
-    if (is_full) array = resized(array, count ? 2 * (size_t)count : 1, size);
-    memset((char *)array + (size_t)count * size, 0, size);
-    return array;
-}
-
 char *format(const char *pattern, ...) {
     char *text;
     va_list arguments;

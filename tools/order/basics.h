@@ -22,8 +22,14 @@ static inline Nanos max(Nanos a, Nanos b) { return a > b ? a : b; }
 // The same for an array that is emptied and filled again, and keeps its room. The element is not zeroed.
 #define APPEND_IN_ROOM(array, count, capacity) \
     ((count) == (capacity) ? (void)APPEND(array, capacity) : (void)0, &(array)[(count)++])
-void *grown(void *array, int count, size_t size);
 void *resized(void *array, size_t count, size_t size);
+static inline void *grown(void *array, int count, size_t size) {
+    const bool is_full = (count & (count - 1)) == 0;  // capacity doubles, so it need not be stored
+    if (is_full) array = resized(array, count ? 2 * (size_t)count : 1, size);
+    __builtin_memset((char *)array + (size_t)count * size, 0, size);
+    return array;
+}
+
 void *allocate(size_t count, size_t size);
 void *copy_of(const void *bytes, size_t size);
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -4,12 +4,13 @@
 #include "../model/heap.h"
 #include "replay.h"
 
+// A run's time depends on how much memory it reads, so the last two share a word.
 typedef struct {
     Nanos time;    // when it happens; until then, when the last edge so far arrived
     Nanos length;  // what it adds to that
     int first_arc;
-    int blockers;       // the edges that have yet to arrive
-    Resource resource;  // that it holds for its length
+    Resource resource : 4;  // that it holds for its length
+    unsigned blockers : 28;  // the edges that have yet to arrive
 } Node;
 
 // An edge. All the arcs into a node stand before all the arcs out of it.

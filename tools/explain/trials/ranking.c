@@ -82,8 +82,15 @@ static bool has_passes(const Search *search) {
     return false;
 }
 
+// They can only help work that is free to overlap, so they are judged with all the reorderings made.
+static bool would_buffers_help(Search *search) {
+    const Cures cures = search->present & REORDERINGS;
+    const Trial with = run_trial(search, (Trial){.cures = cures, .data = MORE_BUFFERS});
+    return with.gain >= search->least && with.gain > run_trial(search, (Trial){.cures = cures}).gain;
+}
+
 static void add_with_more_buffers(Search *search, Candidates *candidates) {
-    if (!has_room_for_more(search, candidates->best) || !has_passes(search)) return;
+    if (!has_room_for_more(search, candidates->best) || !has_passes(search) || !would_buffers_help(search)) return;
     const Candidates ring = try_cures(search, search->present & REORDERINGS, MORE_BUFFERS);
     const Nanos enough = candidates->best >= search->least ? WORTH_MORE_WORK * candidates->best : 0;
     for (int i = 0; i < ring.count; i++)

@@ -159,6 +159,13 @@ has_a_race() {
     is_clean 'sim/races host_uses_registered_memory' 'used the pinned buffer' 'no all-clear'
 }
 
+@test "a small download that cannot be guarded is clear only if one function of PyTorch also waits for it" {
+    need_toolkit
+    CALLER=libtorch_cuda.so stand_in clear scripted small_download nothing
+    CALLER=libmine.so stand_in unsure scripted small_download nothing
+    for between in memset other_wait return; do CALLER=libtorch_cuda.so stand_in unsure scripted small_download $between; done
+}
+
 @test "a kernel that polls a flag of someone else's draws only a note" {
     need_toolkit
     run -0 "$STAND_IN/scripted" polling 100
@@ -307,9 +314,9 @@ need_bulk_copies() {
     python3 -c 'import torch' 2>/dev/null || skip 'needs Python with torch'
     scenes=(weight result halves attention convolution graph offload)
     # shellcheck disable=SC2016  # for the inner shell
-    printf '%s\n' "${scenes[@]}" "${scenes[@]/%/ racy}" training |
-        alone xargs -P 7 -I{} sh -c '"$0" --races python3 tests/torch/products.py {} >"$1/{}" 2>&1' "$EXPLAIN" "$BATS_TEST_TMPDIR" || true
-    for scene in "${scenes[@]}" training; do
+    printf '%s\n' "${scenes[@]}" "${scenes[@]/%/ racy}" training number{,' racy'} |
+        alone xargs -P 9 -I{} sh -c '"$0" --races python3 tests/torch/products.py {} >"$1/{}" 2>&1' "$EXPLAIN" "$BATS_TEST_TMPDIR" || true
+    for scene in "${scenes[@]}" training number; do
         run cat "$BATS_TEST_TMPDIR/$scene"
         says result=ok
         says 'No race between'
@@ -319,6 +326,8 @@ need_bulk_copies() {
         [[ $(findings) == race ]]
         says products.py:
     done
+    run cat "$BATS_TEST_TMPDIR/number racy"
+    never_says 'No race between'
 }
 
 # stand_in VERDICT PROGRAM [ARGUMENTS…]  The verdict is clear, race or unsure.

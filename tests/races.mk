@@ -16,7 +16,7 @@ $(patsubst %,$(GPU)/stand-in/%.o,patch summary): $(GPU)/stand-in/%.o: tools/gpu/
 # It has a trace of its own, which the simulator must not see.
 $(GPU)/stand-in/races.o: $(call objects,$(GPU),$(RACES_SOURCES))
 	@mkdir -p $(@D)
-	@$(LD) -r --wrap=mprotect --wrap=site_here --wrap=passes_through $^ -o $@
+	@$(LD) -r --wrap=mprotect --wrap=site_here --wrap=passes_through --wrap=come_from_one_function $^ -o $@
 	@objcopy --localize-hidden $@
 
 $(SIM)/from_simulator.o: tests/races/from_simulator.c tests/races/stand_in.h $(TOOL_HEADERS) $(SIM)/settings

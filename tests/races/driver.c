@@ -22,6 +22,7 @@
 
 int InitializeInjection(void);
 bool __wrap_passes_through(uintptr_t site, const char *libraries);
+bool __wrap_come_from_one_function(uintptr_t first, uintptr_t second, const char *libraries);
 int __wrap_mprotect(void *start, size_t bytes, int allows);
 SanitizerPatchResult on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t flags, const void *used);
 void summarise(Table *table, Tickets ended, Summary *summary);
@@ -151,6 +152,10 @@ void *data_of_launch(void) { return launch_data; }
 
 bool __wrap_passes_through(uintptr_t site, const char *libraries) {
     return getenv("CALLER") && !fnmatch(libraries, getenv("CALLER"), FNM_EXTMATCH);
+}
+
+bool __wrap_come_from_one_function(uintptr_t first, uintptr_t second, const char *libraries) {
+    return first == second && __wrap_passes_through(first, libraries);
 }
 
 void tell_kernel_end(void) {

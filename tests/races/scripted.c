@@ -146,6 +146,18 @@ static void ragged(size_t offset) {
     tell_rows((Rows){.to = MEMORY + (count - 1) * 4096 + offset, .bytes = 1, .rows = 1}, &ready[1], true);
 }
 
+// A download into a pinned word that shares its page with another, and a wait.
+static void small_download(const char *between) {
+    static _Alignas(1024) char pinned[1024];
+    tell_memory(HOST_ALLOC, (uintptr_t)pinned, 4, NULL);
+    tell_memory(HOST_ALLOC, (uintptr_t)pinned + 512, 4, NULL);
+    tell_rows((Rows){.to = (uintptr_t)pinned, .from = MEMORY, .bytes = 4, .rows = 1, .from_device = true}, ready, true);
+    if (!strcmp(between, "memset")) tell_rows((Rows){.to = MEMORY, .bytes = 4, .rows = 1}, ready, true);
+    if (!strcmp(between, "other_wait")) wait_for(&ready[1]);
+    if (!strcmp(between, "return")) site++;
+    wait_for(ready);
+}
+
 static void *own_work(void *stream) {
     for (long i = 0; i < count; i++) {
         launch(stream, ((bool *)stream - ready) * 4, 1000, 16);
@@ -174,6 +186,7 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "two_memsets")) two_memsets(argv[2]);
     if (!strcmp(argv[1], "shared_scratch")) shared_scratch();
     if (!strcmp(argv[1], "ragged")) ragged(atol(argv[3]));
+    if (!strcmp(argv[1], "small_download")) small_download(argv[2]);
     if (!strcmp(argv[1], "threads")) threads();
     if (!strcmp(argv[1], "scattered")) launch(ready, 0, count, 1 << 20);
 }

@@ -92,6 +92,13 @@ def offload():
     return all(copy.min().item() == 1 for copy in kept)
 
 
+def number():
+    """Numbers of several types have small pinned buffers on one page. The racy run reads one without a wait."""
+    total = ones(64).sum()
+    early = total.to("cpu", non_blocking=True) if is_racy else total.cpu()
+    return early.item() == total.item() == total.double().item() == 64
+
+
 def training():
     """Mixed precision, with each batch uploaded from the side stream."""
     stem = torch.nn.Sequential(torch.nn.Conv2d(64, 64, 3, padding=1), torch.nn.Conv2d(64, 128, 3, stride=2, padding=1))

@@ -133,13 +133,25 @@ static const struct link_map *module_of(uintptr_t address) {
     return dladdr1((void *)address, &(Dl_info){0}, &module, RTLD_DL_LINKMAP) ? module : NULL;
 }
 
-bool passes_through(Site site, const char *libraries) {
+// The return address of the innermost frame that is in one of the libraries, or NULL.
+static void *innermost_in(Site site, const char *libraries) {
     const Stack *stack = stack_of(site);
     for (int i = 0; site & IS_STACK && i < stack->depth; i++) {
         const struct link_map *module = module_of(stack->returns[i]);
-        if (module && !fnmatch(libraries, basename(module->l_name), FNM_EXTMATCH)) return true;
+        if (module && !fnmatch(libraries, basename(module->l_name), FNM_EXTMATCH)) return (void *)stack->returns[i];
     }
-    return false;
+    return NULL;
+}
+
+bool passes_through(Site site, const char *libraries) { return innermost_in(site, libraries); }
+
+// With one return address for both, the library has only called other code, which made the two calls.
+bool come_from_one_function(Site first, Site second, const char *libraries) {
+    void *in_first = innermost_in(first, libraries);
+    void *in_second = innermost_in(second, libraries);
+    if (!in_first || !in_second || in_first == in_second) return false;
+    const void *function = _Unwind_FindEnclosingFunction(in_first);
+    return function && function == _Unwind_FindEnclosingFunction(in_second);
 }
 
 static void *known_lines;  // by site

@@ -306,6 +306,9 @@ bool passes_through(Site site, const char *libraries);  // a frame of its stack 
 void name_site(Site site, const char *line);            // for a source that knows a site's line itself
 const char *trace_callers(Site site);                   // ", called from file.cu:30", or empty
 
+// Whether one function, in a file of this pattern, made both calls.
+bool come_from_one_function(Site first, Site second, const char *libraries);
+
 enum { MAX_SITE_LINES = 3 };
 typedef struct {
     const char *lines[MAX_SITE_LINES];  // innermost first

@@ -9,7 +9,7 @@ typedef struct {
     Nanos time;    // when it happens; until then, when the last edge so far arrived
     Nanos length;  // what it adds to that
     int first_arc;
-    Resource resource : 4;  // that it holds for its length
+    Resource resource : 4;   // that it holds for its length
     unsigned blockers : 28;  // the edges that have yet to arrive
 } Node;
 

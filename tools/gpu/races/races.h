@@ -127,6 +127,12 @@ void check_errno(void);  // for a system call that ran into one
 // From now on `on_touch` is told, with the lock held, when the host runs into a guard.
 void watch_guards(void (*on_touch)(uintptr_t address, Access access));
 
+// ---- unguarded.c
+
+void count_unguarded(const Use *copy);
+void pass_unguarded(void);          // as this thread issues anything
+void excuse_unguarded(Clock done);  // as it ends a wait
+
 // ---- contexts.c
 
 // A context is a program's share of one GPU. It has its own streams, and a legacy default stream among them.

@@ -115,6 +115,7 @@ static void sweep_if_due(void) {
 
 static Toucher add_to(const void *stream, const void *awaited_event) {
     sweep_if_due();
+    pass_unguarded();
     const Clock known = merged(published(&streams.host), awaited_event ? *clock_of(awaited_event) : 0);
     const int step = add_step(&streams.order, lane_of(stream), known, NONE);
     return (Toucher){streams.order.steps[step].stamp, streams.order.steps[step].clock};
@@ -145,7 +146,7 @@ void add_area(Use *use, Area area, bool holds_host) {
     *APPEND(use->areas, use->area_count) = area;
     if (holds_host || !buffer_in(&pinned_buffers, area.address, 1)) return;
     const bool may_guard = !streams.hides_order && is_known_to_host(streams.functions);
-    if (!may_guard || area.rows > 1 || !guard(area, use->order.stamp)) trace.checked.unguarded++;
+    if (!may_guard || area.rows > 1 || !guard(area, use->order.stamp)) count_unguarded(use);
 }
 
 void record_event(const void *event, const void *stream) {
@@ -186,4 +187,5 @@ bool host_knows(const void *event) { return is_known_to_host(*clock_of(event)); 
 void host_learns(const void *event) {
     streams.host.clock = merged(streams.host.clock, *clock_of(event));
     release_guards(streams.host.clock);
+    excuse_unguarded(streams.host.clock);
 }

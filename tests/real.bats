@@ -64,18 +64,19 @@ END
 }
 
 # The trace has no figure for that, so it is given one. Its launches took 1700 ns for each kernel.
-@test "what tracing adds to the launch of a graph is not promised as a saving" {
+@test "what tracing adds to the launch of a graph is never promised as a saving, and is left out once it is measured" {
     run -0 real gen-fixed
-    first_finding_is blocking-call
-    run -0 real gen-fixed '/^tracer/s/$/ 1500/'
     [[ -z $(findings) ]]
-    never_says 'note['
+    holds 'floor < 70' floor="$(floor)"
+    run -0 real gen-fixed '/^tracer/s/$/ 1500/'
+    says 'Nothing wrong was found'
 }
 
+# Without its reads the loop was 11% shorter.
 @test "the reads that stand in a graph's way come first, and downloads after the training are no finding" {
     run -0 real light-slow
     [[ $(findings) == blocking-call && $(grep -m 1 '^finding' <<<"$output") == *"($(line_of real/light.py 'norm().item()'),"* ]]
-    says 'Together with that, finding[launch-bound]'
+    holds '(predicted - 11) ^ 2 <= 15 ^ 2' predicted="$(saving)"
     says '%  teardown.'
     never_says pageable-copy
 }

@@ -18,7 +18,7 @@ static double error_percent(const Evidence *evidence) {
     for (int i = 0; i < model->episode_count; i++)
         measured += model->episodes[i].busy.end - model->episodes[i].busy.start;
     Replayer replayer = new_replayer(model, evidence->baseline);
-    const Nanos replayed = replay(&replayer, &(Change){.scope = {0, trace.call_count, NONE}, .as_traced = true});
+    const Nanos replayed = replay(&replayer, &(Change){.scope = {0, trace.call_count, NONE}, .left_out = NOTHING});
     free_replayer(&replayer);
     return 100 * fabs((double)replayed / (double)measured - 1);
 }

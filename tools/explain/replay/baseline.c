@@ -52,15 +52,28 @@ static void take_arrivals(const Replayer *replayer, Calls calls, void *context) 
     }
 }
 
+static double tracing_share_of_launches(void) {
+    Nanos overhead = 0;
+    Nanos total = 0;
+    for (int call = 0; call < trace.call_count; call++) {
+        if (trace.calls[call].role != CALL_LAUNCH) continue;
+        const Nanos time = min(duration_of(call), MOST_ISSUE_COST);
+        overhead += tracing_in_launch(time);
+        total += time;
+    }
+    return (double)overhead / (double)max(1, total);
+}
+
 Baseline *measure_baseline(const Model *model) {
     Baseline *baseline = allocate(1, sizeof *baseline);
+    baseline->tracing_share = tracing_share_of_launches();
     baseline->call_lengths = allocate(call_node(trace.call_count, 0), sizeof *baseline->call_lengths);
     baseline->last_edges = allocate(node_count(), sizeof *baseline->last_edges);
     baseline->awaited = allocate(trace.call_count, sizeof *baseline->awaited);
     for (int node = 0; node < node_count(); node++) baseline->last_edges[node].from = NONE;
     for (int call = 0; call < trace.call_count; call++) baseline->awaited[call] = NONE;
 
-    const Change none = {.scope = {0, trace.call_count, NONE}, .data = IGNORE_DATA, .as_traced = true};
+    const Change none = {.scope = {0, trace.call_count, NONE}, .data = IGNORE_DATA, .left_out = NOTHING};
     Replayer replayer = new_replayer(model, baseline);
     build_episodes(&replayer, &none, take_arrivals, baseline);
     free_replayer(&replayer);

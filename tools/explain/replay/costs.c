@@ -4,9 +4,6 @@
 // A call that has nothing slow left to do takes no longer than this. Measured: waking from a sync takes about 6 us.
 #define QUICK_CALL (10 * MICROSECOND)
 
-// Issuing an operation by itself, through any wrapper, takes up to this long. A graph or a merged copy saves it.
-#define MOST_ISSUE_COST (20 * MICROSECOND)
-
 // What a thread's first launch costs without the tracer, which fetches a buffer for each thread in that call.
 #define FIRST_LAUNCH_OF_THREAD (50 * MICROSECOND)
 
@@ -36,7 +33,8 @@ OpCost cost_of_op(const Model *model, const Change *change, int index) {
         if (!op->pageable) cost.lag = 0;
         if (!covers(model, change->scope, op->call)) cost = (OpCost){.resource = NO_RESOURCE};
     }
-    if (!change->as_traced && op->kind == OP_KERNEL) cost.lag -= min(trace.source.work_overhead, max(0, cost.lag));
+    if (change->left_out != NOTHING && op->kind == OP_KERNEL)
+        cost.lag -= min(trace.source.work_overhead, max(0, cost.lag));
     if (!cures) return cost;
 
     if (gets_pinned(model, change, index)) {
@@ -81,14 +79,21 @@ static void remove_tracing(const Model *model, int call, CallCost *cost) {
         cost->issuing = min(cost->issuing, FIRST_LAUNCH_OF_THREAD);
         cost->returning = min(cost->returning, ISSUE_COST);
     }
-    // On a quick host the overhead is less too, and it was never more than half of a launch.
-    if (trace.calls[call].role == CALL_LAUNCH)
-        cost->issuing -= max(0, min(trace.source.launch_overhead, cost->issuing / 2));
+    if (trace.calls[call].role == CALL_LAUNCH) cost->issuing -= tracing_in_launch(cost->issuing);
     const int last = last_op_of(model, call);
     if (last != NONE && trace.ops[last].in_graph)
         cost->issuing -=
             max(0, min((last + 1 - facts->first_op) * trace.source.graph_overhead, cost->issuing - ISSUE_COST));
     cost->gap -= min(trace.source.call_overhead, max(0, cost->gap));
+}
+
+// Under Python, tracing can add more than was measured. A library makes many calls that are not recorded, and its code
+// shares the caches with the tracer's. So the way to a call may be slowed as much as a launch is. And without tracing,
+// a graph's first kernel may start at once.
+static void remove_unmeasured_tracing(const Model *model, const Baseline *baseline, int call, CallCost *cost) {
+    const int last = last_op_of(model, call);
+    if (last != NONE && trace.ops[last].in_graph) cost->issuing = min(cost->issuing, ISSUE_COST);
+    cost->gap -= (Nanos)(baseline->tracing_share * (double)max(0, min(cost->gap, MOST_INTERPRETER_TIME)));
 }
 
 static bool stops_blocking(const Model *model, int call, Cures cures) {
@@ -139,7 +144,8 @@ CallCost cost_of_call(const Model *model, const Baseline *baseline, const Change
                      .issuing = baseline->call_lengths[call_node(call, ISSUED)],
                      .returning = baseline->call_lengths[call_node(call, RETURNED)],
                      .still_blocks = true};
-    if (!change->as_traced) remove_tracing(model, call, &cost);
+    if (change->left_out != NOTHING) remove_tracing(model, call, &cost);
+    if (change->left_out == ALL_POSSIBLE && trace.is_python) remove_unmeasured_tracing(model, baseline, call, &cost);
     if (cures_of(change, call)) apply_cures(model, change, call, &cost);
     return cost;
 }

@@ -36,6 +36,13 @@ typedef enum {
     ONLY_DATA      // drop every other order and all the host's time: the best that these operations can do
 } DataRule;
 
+// How much of the time that tracing added is left out of a replay.
+typedef enum {
+    ALL_POSSIBLE,  // so that no saving is only the tracer's time
+    THE_MEASURED,  // as in the lengths that a report gives
+    NOTHING
+} LeftOut;
+
 typedef struct {
     Scope scope;
     const Cures *cures;  // for each call; NULL if there are none
@@ -43,10 +50,16 @@ typedef struct {
     Cause dropped;            // the edges that DROP_EDGES removes
     bool pins_single_copies;  // a cudaMemcpy that becomes asynchronous gets pinned memory, even outside a loop
     bool doubts_homes;        // work that leaves the default stream goes to a stream of its own, not to its likely home
-    bool as_traced;           // calls keep the time that tracing added
+    LeftOut left_out;
 } Change;
 
 static inline Cures cures_of(const Change *change, int call) { return change->cures ? change->cures[call] : 0; }
+
+// Issuing an operation by itself, through any wrapper, takes up to this long. A graph or a merged copy saves it.
+#define MOST_ISSUE_COST (20 * MICROSECOND)
+
+// On a quick host tracing adds less too, and it was never more than half of a launch.
+static inline Nanos tracing_in_launch(Nanos time) { return max(0, min(trace.source.launch_overhead, time / 2)); }
 
 // ---- baseline.c: the measured run, in the graph's terms
 
@@ -56,9 +69,10 @@ typedef struct {
 } Arrival;
 
 typedef struct {
-    Nanos *call_lengths;  // for each node of a call: how long after its last edge it happened
-    Arrival *last_edges;  // for each node: the edge that arrived last
-    int *awaited;         // for each call: the last to end of the work that it waited for, or NONE
+    Nanos *call_lengths;   // for each node of a call: how long after its last edge it happened
+    Arrival *last_edges;   // for each node: the edge that arrived last
+    int *awaited;          // for each call: the last to end of the work that it waited for, or NONE
+    double tracing_share;  // of a usual launch's time on the host
 } Baseline;
 
 Baseline *measure_baseline(const Model *model);

@@ -72,8 +72,7 @@ Nanos gain_without(const Evidence *evidence, Scope scope, Wait wait) {
     for (int call = scope.first_call; call < scope.end_call; call++)
         if (trace.calls[call].site == trace.calls[wait.call].site) search.cures[call] = only(DROP_EDGES);
     const Change change = {.scope = scope, .cures = search.cures, .dropped = wait.cause};
-    const Nanos gain = min(search.replayed - replay(&search.replayer, &change),
-                           search.length - floor_of(evidence->model, &change).time);
+    const Nanos gain = min(gain_of(&search, &change), search.length - floor_of(evidence->model, &change).time);
     const bool is_worth_telling = gain >= search.least;
     end_search(&search);
     return is_worth_telling ? gain : 0;

@@ -23,13 +23,17 @@ Search begin_search(const Evidence *evidence, Scope scope) {
                      .cures = allocate(trace.call_count, sizeof(Cures))};
     find_cures(&search);
     search.replayed = replay(&search.replayer, &(Change){.scope = scope});
+    const Nanos reported = trace.is_python
+                               ? replay(&search.replayer, &(Change){.scope = scope, .left_out = THE_MEASURED})
+                               : search.replayed;
+    search.scale = (double)max(1, reported) / (double)max(1, search.replayed);
 
     Stretch time = time_of(evidence->model, scope);
     const Nanos working = time_in_both(&time, &evidence->model->working);
     if (trace.source.call_overhead) {
         // A range may be only a part of its episodes, and tracing never doubled a run.
-        const Nanos as_traced = replay(&search.replayer, &(Change){.scope = scope, .as_traced = true});
-        const double share = (double)(as_traced - search.replayed) / (double)max(1, as_traced);
+        const Nanos as_traced = replay(&search.replayer, &(Change){.scope = scope, .left_out = NOTHING});
+        const double share = (double)(as_traced - reported) / (double)max(1, as_traced);
         search.overhead = max(0, min(working / 2, (Nanos)(share * (double)working)));
     }
     search.length = time.length - search.overhead;
@@ -62,12 +66,16 @@ Change change_of(const Search *search, const Trial *trial) {
                     .pins_single_copies = trial->pins_single_copies};
 }
 
+Nanos gain_of(const Search *search, const Change *change) {
+    return (Nanos)(search->scale * (double)(search->replayed - replay(&search->replayer, change)));
+}
+
 Trial run_trial(Search *search, Trial trial) {
     const bool is_plain = !trial.spared_count && !trial.pins_single_copies;
     for (const Trial *old = search->tried; is_plain && old < search->tried + search->tried_count; old++)
         if (old->cures == trial.cures && old->data == trial.data) return *old;
     const Change change = change_of(search, &trial);
-    trial.gain = trial.cures ? min(search->length, search->replayed - replay(&search->replayer, &change)) : 0;
+    trial.gain = trial.cures ? min(search->length, gain_of(search, &change)) : 0;
     if (is_plain) *APPEND(search->tried, search->tried_count) = trial;
     return trial;
 }

@@ -26,6 +26,7 @@ typedef struct {
     Scope scope;
     Replayer replayer;
     Nanos replayed;  // the length of the scope's episodes, unchanged
+    double scale;    // from a replay's times to the report's, which leave out less of the tracing
     Nanos overhead;  // of tracing
     Nanos length;    // of the scope, without that
     Nanos least;     // the gain that is worth a finding
@@ -41,6 +42,7 @@ typedef struct {
 Search begin_search(const Evidence *evidence, Scope scope);
 void end_search(Search *search);
 Change change_of(const Search *search, const Trial *trial);  // valid until the next one is made
+Nanos gain_of(const Search *search, const Change *change);
 Trial run_trial(Search *search, Trial trial);
 Trial with_cures(Search *search, Trial trial, Cures cures);
 

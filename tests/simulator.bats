@@ -459,26 +459,41 @@ uses() {
 
 # ---- Scale
 
-# Sets $seconds and $kib from the quickest of some runs.
-cost() {
-    local runs
-    runs=$(for _ in $(seq "$1"); do on_one_core "$scratch/scale" "${@:2}" 2>&1 || echo failed; done)
-    [[ $runs != *failed* && $runs != *finding* ]] || { echo "$runs" && return 1; }
-    read -r seconds kib < <(grep '^[0-9]' <<<"$runs" | sort -n)
+# run_scale RUNS SCENARIO OPERATIONS STREAMS
+run_scale() {
+    for _ in $(seq "$1"); do
+        on_one_core "$scratch/scale" "${@:2}" || echo failed
+    done >"$BATS_TEST_TMPDIR/$3x$4" 2>&1
+}
+
+# mean_cost OPERATIONS STREAMS  Sets $seconds and $kib.
+mean_cost() {
+    local runs=$BATS_TEST_TMPDIR/$1x$2
+    if grep -E 'failed|finding' "$runs"; then return 1; fi
+    read -r seconds kib < <(awk '/^[0-9]/ { seconds += $1; kib += $2; runs++ } END { print seconds / runs, kib / runs }' "$runs")
 }
 
 # A cost that grew with the square would be a hundred times as great. Twenty leaves room for the CPU's caches.
+# A shared machine changes its speed by half from second to second. So the four sizes run on one core at the same time,
+# and the small ones are repeated to last as long as the large ones.
 @test "ten times the operations, the streams or both cost about ten times as much at most" {
     tools/sim/simcc -Icommon tests/sim/scale.cu -o "$scratch/scale"
     while read -r scenario; do
         echo "$scenario"
-        cost 3 "$scenario" 100000 1000
+        (
+            run_scale 1 "$scenario" 100000 1000 &
+            run_scale 1 "$scenario" 100000 100 &
+            run_scale 10 "$scenario" 10000 1000 &
+            run_scale 10 "$scenario" 10000 100 &
+            wait
+        )
+        mean_cost 100000 1000
         large=(seconds="$seconds" kib="$kib")
-        cost 2 "$scenario" 10000 1000
+        mean_cost 10000 1000
         holds 'seconds < 20 * tenth && kib < 12 * tenth_kib' "${large[@]}" tenth="$seconds" tenth_kib="$kib"
-        cost 2 "$scenario" 10000 100
+        mean_cost 10000 100
         holds 'seconds < 20 * tenth && kib < 12 * tenth_kib' "${large[@]}" tenth="$seconds" tenth_kib="$kib"
-        cost 1 "$scenario" 100000 100
+        mean_cost 100000 100
         holds 'seconds < 12 * tenth && kib < 12 * tenth_kib' "${large[@]}" tenth="$seconds" tenth_kib="$kib"
     done < <(sed -n 's/^SCENARIO(\([a-z_]*\)).*/\1/p' tests/sim/scale.cu)
 }

@@ -28,8 +28,10 @@ void save_trace(FILE *out) {
             source->card);
     fprintf(out, "tracer %ld %ld %d %d %ld %ld\n", source->call_overhead, source->launch_overhead,
             source->launch_queue_depth, source->hides_loading, source->work_overhead, source->graph_overhead);
+    if (source->two_way_percent) fprintf(out, "two_way %d 0\n", source->two_way_percent);
     if (trace.is_python) fputs("python 0 0\n", out);
     if (trace.is_pytorch) fputs("pytorch 0 0\n", out);
+    if (trace.is_cupy) fputs("cupy 0 0\n", out);
     if (trace.sample.parts > 1)
         fprintf(out, "sample %d %ld %ld %ld\n", trace.sample.parts, trace.sample.calls_left_out,
                 trace.sample.unmarked_left_out, trace.sample.time_left_out);
@@ -122,6 +124,7 @@ static void load_other(const char *kind, long first, long second) {
     if (!strcmp(kind, "failed")) add_if_failed(name(), 0, second, first);
     if (!strcmp(kind, "python") || !strcmp(kind, "pytorch")) trace.is_python = true;
     if (!strcmp(kind, "pytorch")) trace.is_pytorch = true;
+    if (!strcmp(kind, "cupy")) trace.is_cupy = true;
     if (!strcmp(kind, "has_managed_variables")) trace.has_managed_variables = true;
     if (!strcmp(kind, "mixes_contexts")) trace.mixes_contexts = true;
     if (!strcmp(kind, "hides_peer_order")) trace.hides_peer_order = true;
@@ -139,6 +142,7 @@ static void load_other(const char *kind, long first, long second) {
         trace.source.work_overhead = number();
         trace.source.graph_overhead = number();
     }
+    if (!strcmp(kind, "two_way")) trace.source.two_way_percent = first;
     if (!strcmp(kind, "sample")) {
         trace.sample = (Sample){.parts = first, .calls_left_out = second};
         trace.sample.unmarked_left_out = number();

@@ -61,12 +61,14 @@ static void declare_overhead(void) {
     const char *measured = getenv("EXPLAIN_OVERHEAD");
     Source *source = &trace.source;
     if (measured)
-        sscanf(measured, "%ld %ld %ld", &source->launch_overhead, &source->work_overhead, &source->graph_overhead);
+        sscanf(measured, "%ld %ld %ld %d", &source->launch_overhead, &source->work_overhead, &source->graph_overhead,
+               &source->two_way_percent);
 }
 
 const char *trace_whole_run(void) {
     trace.is_python = runs_python();
     trace.is_pytorch = runs_pytorch();
+    trace.is_cupy = runs_cupy();
     declare_overhead();
     const char *why_not = start_cupti(false);
     if (!why_not) turn_away_other_profilers();

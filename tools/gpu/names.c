@@ -1,6 +1,7 @@
 #include "names.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,14 @@ char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *sta
 
 bool runs_python(void) { return dlsym(RTLD_DEFAULT, "Py_IsInitialized"); }
 bool runs_pytorch(void) { return dlopen("libc10_cuda.so", RTLD_LAZY | RTLD_NOLOAD); }
+
+static int is_part_of_cupy(struct dl_phdr_info *library, size_t size, void *unused) {
+    (void)size;
+    (void)unused;
+    return strstr(library->dlpi_name, "/cupy/_core/") != NULL;
+}
+
+bool runs_cupy(void) { return dl_iterate_phdr(is_part_of_cupy, NULL); }
 
 const char *kernel_name(const char *mangled) {
     static void *known;

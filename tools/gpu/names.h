@@ -6,6 +6,7 @@
 
 bool runs_python(void);
 bool runs_pytorch(void);
+bool runs_cupy(void);
 
 // The mangled name of "void scale<float>(float*, int)" becomes "scale<float>". Each is worked out once.
 const char *kernel_name(const char *mangled);

@@ -1,7 +1,7 @@
 // Measures what tracing adds on this machine, so that explain can leave it out of its figures. It times launches alone,
 // starts the tracer, and times them again. It prints how many nanoseconds longer these then take: a launch on the host,
 // a kernel on the GPU, and the launch of a graph for each of its kernels. The tracer measures its own code's time in
-// each run, so that is not included.
+// each run, so that is not included. Last, it prints how much an upload and a download slow each other, in percent.
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,6 +20,9 @@ enum { PROGRAM_BYTES = 1 << 20, CACHE_LINE_BYTES = 64 };
 
 // More than the host needs to issue a round, on a GPU of up to 3 GHz.
 enum { HOLD_CYCLES = 5000000 };
+
+// A copy of this size takes over a hundred times as long as issuing it.
+enum { COPY_BYTES = 32 << 20 };
 
 typedef struct {
     double host, gpu, in_graph;
@@ -96,14 +99,44 @@ static Cost measure(cudaEvent_t start, cudaEvent_t end) {
     return best;
 }
 
+// The first half of each buffer is for the upload, and the second for the download.
+static double time_copies(char *host, char *device, bool uploads, bool downloads, const cudaStream_t streams[2]) {
+    const double start = now_ns();
+    if (uploads) CHECK(cudaMemcpyAsync(device, host, COPY_BYTES, cudaMemcpyHostToDevice, streams[0]));
+    if (downloads)
+        CHECK(cudaMemcpyAsync(host + COPY_BYTES, device + COPY_BYTES, COPY_BYTES, cudaMemcpyDeviceToHost, streams[1]));
+    CHECK(cudaDeviceSynchronize());
+    return now_ns() - start;
+}
+
+// See two_way_percent in tools/trace/trace.h. Hosts with the same card differ widely in this.
+static double measure_two_way_percent(void) {
+    char *host, *device;
+    cudaStream_t streams[2];
+    CHECK(cudaMallocHost(&host, 2 * COPY_BYTES));
+    CHECK(cudaMalloc(&device, 2 * COPY_BYTES));
+    for (int i = 0; i < 2; i++) CHECK(cudaStreamCreate(&streams[i]));
+    double upload = INFINITY;
+    double download = INFINITY;
+    double both = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        upload = fmin(upload, time_copies(host, device, true, false, streams));
+        download = fmin(download, time_copies(host, device, false, true, streams));
+        both = fmin(both, time_copies(host, device, true, true, streams));
+    }
+    const double share = (both - fmax(upload, download)) / fmin(upload, download);
+    return 100 * fmin(1, fmax(0, share));
+}
+
 int main(void) {
+    const double two_way_percent = measure_two_way_percent();
     cudaEvent_t start, end;
     CHECK(cudaEventCreate(&start));
     CHECK(cudaEventCreate(&end));
     const Cost alone = measure(start, end);
     if (trace_start()) return 1;
     const Cost traced = measure(start, end);
-    printf("%.0f %.0f %.0f\n", fmax(0, traced.host - alone.host - own_time_per_call()), fmax(0, traced.gpu - alone.gpu),
-           fmax(0, traced.in_graph - alone.in_graph));
+    printf("%.0f %.0f %.0f %.0f\n", fmax(0, traced.host - alone.host - own_time_per_call()),
+           fmax(0, traced.gpu - alone.gpu), fmax(0, traced.in_graph - alone.in_graph), two_way_percent);
     return 0;
 }

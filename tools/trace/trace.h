@@ -215,6 +215,8 @@ typedef struct {
     Nanos work_overhead;     // and to the start of each kernel,
     Nanos graph_overhead;    // and to the launch of a graph, for each operation in it
     long link_bytes_per_us;  // of a large pinned copy
+    int two_way_percent;     // how much longer an upload and a download take together than the longer one takes alone,
+                             // as a share of the shorter one: 0 if they never slow each other, 100 if they gain nothing
 } Source;
 
 // A source may keep only parts of a long run, from all over it, and join them with no time between.
@@ -246,6 +248,7 @@ typedef struct {
     Checked checked;
     bool is_python;   // the program is, so an interpreter runs between its calls
     bool is_pytorch;  // the program is, so cures are put in its words
+    bool is_cupy;     // likewise. The names of the user's own CuPy kernels do not show it
 } Trace;
 
 // What a reader asks of the source.

@@ -39,7 +39,8 @@ static void pass_time(Activity *gpu, Nanos time) {
     const bool downloading = gpu->running[OP_DOWNLOAD] > 0;
     const bool holds[CONDITIONS] = {[OVERLAPPING] = gpu->all_running > 1,
                                     [NO_TRANSFER] = !uploading && !downloading,
-                                    [ONLY_ONE_DIRECTION] = !gpu->running[OP_KERNEL] && uploading != downloading};
+                                    [ONLY_ONE_DIRECTION] = !gpu->running[OP_KERNEL] && uploading != downloading,
+                                    [BOTH_DIRECTIONS] = uploading && downloading};
     for (Condition condition = 0; condition < CONDITIONS; condition++)
         if (holds[condition]) gpu->totals[condition] += time;
 }
@@ -71,9 +72,11 @@ void chart_activity(Model *model) {
         gpu->running[trace.ops[moment->op].kind] += moment->change;
         gpu->all_running += moment->change;
     }
-    for (int op = 0; op < trace.op_count; op++)
+    for (int op = 0; op < trace.op_count; op++) {
+        model->ops[op].two_way_time = shares[op][BOTH_DIRECTIONS];
         for (Condition condition = 0; condition < CONDITIONS; condition++)
             model->ops[op].mostly[condition] = 2 * shares[op][condition] > length_of(&trace.ops[op]);
+    }
     finish_stretch(&model->busy);
     finish_stretch(&model->overlapping);
     finish_stretch(&model->side_by_side);

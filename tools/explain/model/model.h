@@ -124,7 +124,7 @@ typedef enum {
 #define FULL_LOAD 1.0001
 
 // What its own GPU was doing for most of the time that an operation ran.
-typedef enum { OVERLAPPING, NO_TRANSFER, ONLY_ONE_DIRECTION, CONDITIONS } Condition;
+typedef enum { OVERLAPPING, NO_TRANSFER, ONLY_ONE_DIRECTION, BOTH_DIRECTIONS, CONDITIONS } Condition;
 
 enum { OWN_STREAM = NONE };
 
@@ -156,7 +156,8 @@ typedef struct {
     int home;  // for work in the default stream: the stream that it belongs in, or OWN_STREAM
     bool needs_previous;
     bool mostly[CONDITIONS];
-    int piece;  // index into the model's pieces, or NONE
+    Nanos two_way_time;  // for which an upload and a download both ran while it did
+    int piece;           // index into the model's pieces, or NONE
 } OpFacts;
 
 // Uploads, their kernels and downloads that took turns, and that could be cut into chunks.

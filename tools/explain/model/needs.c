@@ -148,12 +148,13 @@ static void follow_frees(Model *model) {
 
 // The latest work of one thread, in one stream or in any of one GPU.
 typedef struct {
-    int input;      // an upload, a memset or a copy within the device, or NONE
-    int from_peer;  // a copy from another GPU, or NONE
-    int download;   // or NONE
-    int kernel;     // or NONE
-    int awaited;    // the work before the event that the stream has just waited for, or NONE
-    bool iterates;  // a single number came back, as when a loop tests whether it is done
+    int input;        // an upload, a memset or a copy within the device, or NONE
+    int from_peer;    // a copy from another GPU, or NONE
+    int download;     // or NONE
+    int kernel;       // or NONE
+    int awaited;      // the work before the event that the stream has just waited for, or NONE
+    bool iterates;    // a single number came back, as when a loop tests whether it is done
+    bool has_stages;  // its latest kernel needed the one before as a stage of the same task
 } Task;
 
 static int any_stream_of(int gpu) { return NONE - gpu; }
@@ -166,17 +167,24 @@ static Task *task_of(void **tasks, int op, int stream) {
     return *task;
 }
 
+// Different kernels that follow one input are taken for its stages. In Python an expression is a chain of kernels, so
+// there the chain needs no input, and goes on even where a kernel comes twice.
+static bool continues_task(int op, const Task *own) {
+    if (own->input > own->kernel) return false;
+    const bool differs = strcmp(trace.ops[own->kernel].name, trace.ops[op].name) != 0;
+    return trace.is_python ? differs || own->has_stages : differs && own->input != NONE;
+}
+
 // A kernel needs the latest input. It needs the kernel before it if the two are stages of one task, or steps of a loop
 // that tests a number and has no new input.
-static void guess_for_kernel(Model *model, int op, const Task *own, const Task *any) {
+static void guess_for_kernel(Model *model, int op, Task *own, const Task *any) {
     add_need(model, own->input != NONE ? own->input : any->input, ENDED, op);
     add_need(model, any->from_peer, ENDED, op);
     if (own->kernel == NONE) return;
     const bool has_new_input = own->input > own->kernel;
-    const bool is_next_stage =
-        own->input != NONE && !has_new_input && strcmp(trace.ops[own->kernel].name, trace.ops[op].name) != 0;
+    own->has_stages = continues_task(op, own);
     const bool is_next_step = own->iterates && !(has_new_input && trace.ops[own->input].kind == OP_UPLOAD);
-    if (is_next_stage || is_next_step) add_need(model, own->kernel, ENDED, op);
+    if (own->has_stages || is_next_step) add_need(model, own->kernel, ENDED, op);
 }
 
 // A download or a host function needs all earlier work of its stream. One in the default stream, or in a stream that
@@ -208,6 +216,12 @@ static void guess_for_halo(Model *model, void **tasks, int upload, const Task *a
     }
 }
 
+// Python's libraries clear and copy their own buffers between the kernels of one task, so that is no new input.
+static bool acts_as_kernel(const TraceOp *op) {
+    const bool stays_on_gpu = op->kind == OP_MEMSET || (op->kind == OP_DEVICE_COPY && !op->between_gpus);
+    return op->kind == OP_KERNEL || (trace.is_python && stays_on_gpu);
+}
+
 static void guess_for_op(Model *model, void **tasks, int index) {
     const TraceOp *op = &trace.ops[index];
     if (!has_run(op) && op->kind != OP_WAIT) return;
@@ -222,7 +236,7 @@ static void guess_for_op(Model *model, void **tasks, int index) {
         add_need(model, own->awaited, ENDED, index);
     own->awaited = NONE;
 
-    if (op->kind == OP_KERNEL) {
+    if (acts_as_kernel(op)) {
         guess_for_kernel(model, index, own, any);
         own->kernel = index;
         any->kernel = index;

@@ -126,9 +126,12 @@ static Panel draw_fix(const Evidence *evidence, const Change *fix, int call, con
     Panel *panel = &picture.panel;
     panel->origin = INT64_MAX;
     for (int i = 0; i < panel->bar_count; i++) panel->origin = min(panel->origin, panel->bars[i].start);
+    // A replay does not let an upload and a download slow each other, so it can end before the floor.
+    const Nanos floor = floor_of(model, &change).time;
+    const double stretch = (double)max(length, floor) / (double)max(1, length);
     for (Bar *bar = panel->bars; bar < panel->bars + panel->bar_count; bar++) {
-        bar->start -= panel->origin;
-        bar->end -= panel->origin;
+        bar->start = (Nanos)(stretch * (double)(bar->start - panel->origin));
+        bar->end = (Nanos)(stretch * (double)(bar->end - panel->origin));
     }
     panel->length =
         max(length, episode->busy.end - max(episode->busy.start, trace.calls[change.scope.first_call].start));

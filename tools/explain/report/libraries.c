@@ -47,7 +47,8 @@ static const struct {
                [PASS_STREAM] =
                    "Run that work inside `with s:`, where s is the stream of the work that it belongs with." SEE_PAGE,
                [WAIT_LATER] = "Every x.get(), cupy.asnumpy(x), float(x), print or `if` on an array blocks the host. "
-                              "Keep sums on the GPU, and read them once after the loop." SEE_PAGE,
+                              "Keep sums on the GPU, and read them once after the loop. Download arrays with "
+                              "x.get(out=pinned, blocking=False), and call synchronize() before you use them." SEE_PAGE,
                [SPLIT_STREAM] = "Make a cupy.cuda.Stream(non_blocking=True) for each independent task, and run the "
                                 "task inside `with s:`." SEE_PAGE,
                [RAISE_PRIORITY] = "Run the short work in a cupy.cuda.Stream(priority=-1)." SEE_PAGE,
@@ -136,7 +137,7 @@ static long launches_of(int library, const KernelCounts *kernels) {
 // A program may load several, so the one with the most launches is chosen. The others use Thrust inside.
 static int library_of_run(void) {
     const KernelCounts kernels = count_kernels();
-    int chosen = trace.is_pytorch ? PYTORCH : NONE;
+    int chosen = trace.is_pytorch ? PYTORCH : trace.is_cupy ? CUPY : NONE;
     long most = 0;
     for (int library = 0; library < THRUST; library++) {
         const long launches = launches_of(library, &kernels);

@@ -120,8 +120,20 @@ static bool is_stage_of_chunks(const Run *run, Ops loop, Ops beside, OpKind dire
     return 2 * of_chunks > all;
 }
 
-static bool is_whole_computation(const Run *run, Ops loop, int steps) {
-    const Nanos all = run->kernel_times[run->all.end];
+// A Python loop often pauses after its first steps, to compile or to save a checkpoint. Those steps are a warm-up too,
+// unless they are half as many as the rest.
+static Nanos work_of_early_steps(const Run *run, const Sort *marker, Ops loop, int steps) {
+    const Marks early = marks_of(run, marker, (Ops){run->all.first, loop.first});
+    free(early.ops);
+    if (!trace.is_python || !early.count || 2 * early.count >= steps) return 0;
+    Nanos work = 0;
+    for (int op = run->all.first; op < loop.first; op++)
+        if (run->sorts[op] && run->sorts[op]->in_sample) work += run->kernel_times[op + 1] - run->kernel_times[op];
+    return work;
+}
+
+static bool is_whole_computation(const Run *run, const Sort *marker, Ops loop, int steps) {
+    const Nanos all = run->kernel_times[run->all.end] - work_of_early_steps(run, marker, loop, steps);
     const Nanos outside = all - (run->kernel_times[loop.end] - run->kernel_times[loop.first]);
     return outside <= max(all / MOST_OUTSIDE_PART, MOST_WARM_UP_STEPS * (all - outside) / steps) &&
            !is_stage_of_chunks(run, loop, (Ops){run->all.first, loop.first}, OP_UPLOAD, steps) &&
@@ -154,7 +166,7 @@ static Steady steady_steps(const Run *run, const Sort *marker) {
     marks = marks_of(run, marker, loop);
     Steady steady = {0};
     const int least = are_few_enough((loop.end - loop.first) / marks.count) ? FEW_STEPS : LEAST_STEPS;
-    if (marks.count >= least && is_whole_computation(run, loop, marks.count)) {
+    if (marks.count >= least && is_whole_computation(run, marker, loop, marks.count)) {
         // The drawn steps begin as far before their marker as the first step does.
         const int *drawn = steps_to_draw(run, &limits, &marks);
         const int lead = (marks.ops[0] - loop.first) % (drawn[1] - drawn[0]);

@@ -59,6 +59,11 @@ static const char *several_lines_in_words(const Part *part) {
     return kinds[part->spending];
 }
 
+// The account sums up a graph's kernels in one line, so no single name fits it.
+static bool is_several_kernels(const Part *part) {
+    return part->spending == (Spending)OP_KERNEL && trace.ops[part->op].in_graph && part->count > 1;
+}
+
 static const char *one_line_in_words(const Report *report, const Part *part) {
     const char *call = call_in_words(report, part->call);
     switch (part->spending) {
@@ -69,8 +74,10 @@ static const char *one_line_in_words(const Report *report, const Part *part) {
         case LATE_START: return format("the late start of %s, for no known reason", op_in_words(report, part->op));
         case FAULTS_OF_WORK: return format("page faults of %s", op_in_words(report, part->op));
         case FAULTS_OF_HOST: return format("page faults in the host's own code, after %s", call);
-        default: return op_in_words(report, part->op);
+        default: break;
     }
+    if (is_several_kernels(part)) return with_line("a kernel in a graph", site_of(part->op), hiding_of(report));
+    return op_in_words(report, part->op);
 }
 
 const char *part_in_words(const Report *report, const Part *part) {
@@ -83,8 +90,9 @@ const char *wait_in_words(const Report *report, const Part *part) {
     const Wait wait = part->wait;
     if (wait.cause == NO_CAUSE) return NULL;
     const char *work = op_in_words(report, wait.op);
-    if (site_of(wait.op) == site_of(part->op) && trace.ops[wait.op].name == trace.ops[part->op].name)
-        work = "the one before";
+    const bool is_alike = trace.ops[wait.op].name == trace.ops[part->op].name ||
+                          (is_several_kernels(part) && trace.ops[wait.op].kind == OP_KERNEL);
+    if (site_of(wait.op) == site_of(part->op) && is_alike) work = "the one before";
     if (wait.is_across_gpus) work = format("%s on another GPU", work);
     const char *call = call_in_words(report, wait.call);
     switch (wait.cause) {
@@ -298,13 +306,16 @@ static void print_floor(FILE *out, const Report *report, const Chapter *chapter)
                              [DOWN_LINK] = "the downloads",
                              [PEER_LINK] = "the peer copies",
                              [FAULT_HANDLER] = "the page faults"};
+    // The other direction is named once it adds as much as a finding must save.
+    const bool is_two_way = (double)chapter->floor.two_way_delay > LEAST_SHARE * (double)chapter->floor.time;
+    const char *cause = is_two_way ? "the uploads and downloads together" : busiest[chapter->floor.busiest];
     const char *whose =
         chapter->sharing.count > 1 && chapter->floor.gpu != NONE ? format(" of GPU %d", chapter->floor.gpu) : "";
     const char *time = trace.source.is_simulated ? "" : format(" (%s)", time_in_words(chapter->floor.time));
-    print_hanging(out, format("The floor is %d%% of %s time%s, set by %s%s%s. Only less work%s can go below that.",
-                              percent(chapter->floor.time, chapter->length), report->is_split ? "the steps'" : "this",
-                              time, busiest[chapter->floor.busiest], whose,
-                              chapter->finding_count ? " once the fixes are made" : "", *whose ? " there" : ""));
+    print_hanging(
+        out, format("The floor is %d%% of %s time%s, set by %s%s%s. Only less work%s can go below that.",
+                    percent(chapter->floor.time, chapter->length), report->is_split ? "the steps'" : "this", time,
+                    cause, whose, chapter->finding_count ? " once the fixes are made" : "", *whose ? " there" : ""));
 }
 
 static void print_chapter(FILE *out, const Report *report, const Chapter *chapter) {

@@ -42,6 +42,7 @@ static bool counts_as_kernel(const TraceOp *op) {
 typedef struct {
     Nanos load;
     Nanos longest;  // single copy: the floor where the hardware has no limit
+    Nanos one_way;  // the part of the load that was measured with no copy in the other direction
 } Use;
 
 static void add_copy(Use *link, Nanos length, bool is_shared) {
@@ -66,15 +67,22 @@ static void add_use(const Model *model, const Change *change, int index, Use (*u
     } else if (op->between_gpus) {
         add_copy(&uses[op->from_gpu][PEER_LINK], length, is_shared);
     } else if (is_transfer(op->kind)) {
-        add_copy(&uses[gpu_of(index)][link_of_kind(op->kind)], length, is_shared);
+        Use *link = &uses[gpu_of(index)][link_of_kind(op->kind)];
+        add_copy(link, length, is_shared);
+        if (is_shared) link->one_way += max(0, pinned_length(op, length) - facts->two_way_time);
     } else if (op->kind == OP_KERNEL && is_shared) {
         uses[gpu_of(index)][SLOTS].load += (Nanos)((double)max(0, length - facts->tail) * facts->takes);
     }
 }
 
+// What the busier direction loses once the other one's copies run beside it. Where they already did, that is measured.
+static Nanos two_way_delay(const Use *uses) {
+    return min(uses[UP_LINK].one_way, uses[DOWN_LINK].one_way) * trace.source.two_way_percent / 100;
+}
+
 // The episodes follow each other, and so do their longest chains. The floor is a GPU's if its chains are most of it.
 static Floor floor_of_chains(const Model *model, const Chain *episodes) {
-    Floor floor = {0, SLOTS, NONE};
+    Floor floor = {.busiest = SLOTS, .gpu = NONE};
     Nanos alone[TRACE_GPU_LIMIT] = {0};
     for (const Chain *chain = episodes; chain < episodes + model->episode_count; chain++) {
         floor.time += chain->time;
@@ -107,8 +115,9 @@ Floor floor_of(const Model *model, const Change *change) {
 
     for (int gpu = 0; gpu < model->gpu_count; gpu++) {
         for (Resource resource = SLOTS; resource <= FAULT_HANDLER; resource++) {
-            const Nanos time = max(uses[gpu][resource].load, uses[gpu][resource].longest);
-            if (time > floor.time) floor = (Floor){time, resource, gpu};
+            const Nanos delay = resource == UP_LINK || resource == DOWN_LINK ? two_way_delay(uses[gpu]) : 0;
+            const Nanos time = max(uses[gpu][resource].load + delay, uses[gpu][resource].longest);
+            if (time > floor.time) floor = (Floor){time, resource, gpu, delay};
         }
     }
     return floor;

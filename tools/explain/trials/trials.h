@@ -42,8 +42,9 @@ void describe_paging(const Change *change,
 
 typedef struct {
     Nanos time;
-    Resource busiest;  // SLOTS stands for the kernels
-    int gpu;           // whose resource that is, or NONE for a chain of kernels on several
+    Resource busiest;     // SLOTS stands for the kernels
+    int gpu;              // whose resource that is, or NONE for a chain of kernels on several
+    Nanos two_way_delay;  // the part of the time that copies in the other direction add
 } Floor;
 
 // No order of the scope's work, once it has been changed, is faster than this.

@@ -219,6 +219,7 @@ static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain doma
 const char *trace_whole_run(void) {
     Sanitizer_SubscriberHandle subscriber;
     trace.is_pytorch = runs_pytorch();
+    trace.is_cupy = runs_cupy();
     start_streams();
     watch_guards(take_host_access);
     SanitizerResult result = sanitizerSubscribe(&subscriber, on_callback, NULL);

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The analysis, on the traces that the programs of tests/real/ and tests/torch/ left on an H200. They started side by
 # side and took turns at their loops, so their start-ups are slow. The waits for a turn are cut out, except JAX's.
+# Those of cupy_streams, recurrent and vit are from an H100, and from drafts of these programs with other lines.
 
 load helpers
 load explained
@@ -79,4 +80,58 @@ END
     holds '(predicted - 11) ^ 2 <= 15 ^ 2' predicted="$(saving)"
     says '%  teardown.'
     never_says pageable-copy
+}
+
+# with_bus NAME PERCENT  The trace has no figure for how much the two directions slow each other, so it is given one.
+with_bus() { real "$1" "/^two_way/d; 1a two_way $2 0"; }
+
+# That machine's bus gained nothing from both directions at once. Untraced, the repair took 252.5 ms in place of 380.3.
+@test "no saving counts on overlap that the bus cannot give, and overlap that was measured is not slowed again" {
+    run -0 with_bus cupy_streams-slow 100
+    first_finding_is blocking-call
+    holds '(predicted - 100 * (1 - 252.5 / 380.3)) ^ 2 <= 15 ^ 2' predicted="$(saving)"
+    says 'set by the uploads and downloads together'
+    is_consistent
+    slow_bus=$(sed -n '/With that fix/{n;p}' <<<"$output")
+    run -0 with_bus cupy_streams-slow 0
+    holds 'predicted > 55' predicted="$(saving)"
+    never_says together
+    quick_bus=$(sed -n '/With that fix/{n;p}' <<<"$output")
+    holds 'slow > 1.4 * quick' slow=${#slow_bus} quick=${#quick_bus}
+
+    run -0 with_bus cupy_streams-fixed 100
+    says 'Nothing wrong was found'
+    holds 'floor < 1.02 * took' floor="$(sed -nE 's/^The floor is .*\(([0-9.]+) ms\).*/\1/p' <<<"$output")" took="$(run_length)"
+}
+
+@test "a program that has loaded CuPy gets its words, even if all its kernels are its own" {
+    run -0 real cupy_streams-slow '1a cupy 0 0'
+    says 'x.get(out=pinned, blocking=False)'
+    never_says cudaStreamWaitEvent
+}
+
+@test "a network's layers are one chain, through a library's memsets and inside a graph" {
+    run -0 real vit-slow
+    [[ $(findings) == one-stream ]]
+    says 'finding[one-stream]: the upload'
+    never_says 'The same is true'
+    run -0 real recurrent-fixed
+    says 'Nothing wrong was found'
+    says '%  a kernel in a graph ('
+}
+
+# paused NAME COUNT  The host stands still for ten seconds, after so many waits for a stream.
+paused() {
+    gzip -dc "tests/traces/real-$1.trace.gz" >"$BATS_TEST_TMPDIR/trace"
+    awk -v count="$2" 'NR == FNR { if ($1 == "call" && /StreamSynchronize/ && ++waits == count) pause = $2 + $3; next }
+        { field = $1 == "call" ? 2 : $1 == "op" ? 7 : 0 }
+        field && $field > pause { $field = sprintf("%.0f", $field + 1e10) } 1' "$BATS_TEST_TMPDIR"/trace{,} |
+        "$BUILD/sim/traces/explain" 2>&1
+}
+
+# The pause follows 8 of its 32 steps, which have more than a fifth of the kernel time.
+@test "a pause after the first steps makes them a warm-up, and does not hide the loop" {
+    run -0 paused training-slow 12
+    says 'steady steps'
+    first_finding_is blocking-call
 }

@@ -135,3 +135,9 @@ paused() {
     says 'steady steps'
     first_finding_is blocking-call
 }
+
+@test "in Python, a kernel that sets up does not make a chain of the independent launches after it" {
+    run -0 "$BUILD/sim/traces/explain" < <(gzip -dc tests/traces/pool_never_used.trace.gz | sed -E '0,/^op 0 /s/^(op 0 .*) head$/\1 fill/; $a python 0 0')
+    first_finding_is one-stream
+    holds 'predicted > 75' predicted="$(saving)"
+}

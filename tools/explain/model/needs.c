@@ -148,13 +148,12 @@ static void follow_frees(Model *model) {
 
 // The latest work of one thread, in one stream or in any of one GPU.
 typedef struct {
-    int input;        // an upload, a memset or a copy within the device, or NONE
-    int from_peer;    // a copy from another GPU, or NONE
-    int download;     // or NONE
-    int kernel;       // or NONE
-    int awaited;      // the work before the event that the stream has just waited for, or NONE
-    bool iterates;    // a single number came back, as when a loop tests whether it is done
-    bool has_stages;  // its latest kernel needed the one before as a stage of the same task
+    int input;      // an upload, a memset or a copy within the device, or NONE
+    int from_peer;  // a copy from another GPU, or NONE
+    int download;   // or NONE
+    int kernel;     // or NONE
+    int awaited;    // the work before the event that the stream has just waited for, or NONE
+    bool iterates;  // a single number came back, as when a loop tests whether it is done
 } Task;
 
 static int any_stream_of(int gpu) { return NONE - gpu; }
@@ -167,24 +166,27 @@ static Task *task_of(void **tasks, int op, int stream) {
     return *task;
 }
 
-// Different kernels that follow one input are taken for its stages. In Python an expression is a chain of kernels, so
-// there the chain needs no input, and goes on even where a kernel comes twice.
-static bool continues_task(int op, const Task *own) {
-    if (own->input > own->kernel) return false;
-    const bool differs = strcmp(trace.ops[own->kernel].name, trace.ops[op].name) != 0;
-    return trace.is_python ? differs || own->has_stages : differs && own->input != NONE;
+static bool are_alike(int op, int other) { return !strcmp(trace.ops[op].name, trace.ops[other].name); }
+
+// A kernel often comes twice in a Python expression, as in a @ b + c @ d. That does not end the chain of a graph, which
+// has nothing else to set its floor. A longer row of like kernels may be independent tasks.
+static bool is_second_of_pair(const Model *model, int op, int first) {
+    const int before = model->ops[first].previous;
+    return trace.is_python && trace.ops[op].in_graph && before != NONE && !are_alike(before, first);
 }
 
 // A kernel needs the latest input. It needs the kernel before it if the two are stages of one task, or steps of a loop
-// that tests a number and has no new input.
-static void guess_for_kernel(Model *model, int op, Task *own, const Task *any) {
+// that tests a number and has no new input. In Python an expression is a chain of kernels, so a task needs no input.
+static void guess_for_kernel(Model *model, int op, const Task *own, const Task *any) {
     add_need(model, own->input != NONE ? own->input : any->input, ENDED, op);
     add_need(model, any->from_peer, ENDED, op);
     if (own->kernel == NONE) return;
     const bool has_new_input = own->input > own->kernel;
-    own->has_stages = continues_task(op, own);
+    const bool is_in_task = own->input != NONE || trace.is_python;
+    const bool is_next_stage =
+        is_in_task && !has_new_input && (!are_alike(own->kernel, op) || is_second_of_pair(model, op, own->kernel));
     const bool is_next_step = own->iterates && !(has_new_input && trace.ops[own->input].kind == OP_UPLOAD);
-    if (own->has_stages || is_next_step) add_need(model, own->kernel, ENDED, op);
+    if (is_next_stage || is_next_step) add_need(model, own->kernel, ENDED, op);
 }
 
 // A download or a host function needs all earlier work of its stream. One in the default stream, or in a stream that
@@ -232,8 +234,7 @@ static void guess_for_op(Model *model, void **tasks, int index) {
         return;
     }
     // An event is meant for the work just before it, unless that is only another launch of the same kernel.
-    if (own->awaited != NONE && strcmp(trace.ops[own->awaited].name, op->name) != 0)
-        add_need(model, own->awaited, ENDED, index);
+    if (own->awaited != NONE && !are_alike(own->awaited, index)) add_need(model, own->awaited, ENDED, index);
     own->awaited = NONE;
 
     if (acts_as_kernel(op)) {

@@ -227,6 +227,11 @@ static inline Nanos duration_of(int call) { return trace.calls[call].end - trace
 // A marker takes no time, but it allocates or frees in stream order.
 static inline bool uses_data(const TraceOp *op) { return has_run(op) || op->kind == OP_MARKER; }
 
+// Memsets and copies within the device count as kernels: the driver runs most of them as such.
+static inline bool counts_as_kernel(const TraceOp *op) {
+    return has_run(op) && op->kind != OP_HOST_FUNCTION && !is_transfer(op->kind) && !op->between_gpus;
+}
+
 static inline int last_to_end(int a, int b) { return end_of(b) > end_of(a) ? b : a; }
 static inline int thread_of(int op) { return trace.calls[trace.ops[op].call].thread; }
 static inline Site site_of(int op) { return trace.calls[trace.ops[op].call].site; }

@@ -219,10 +219,7 @@ static void guess_for_halo(Model *model, void **tasks, int upload, const Task *a
 }
 
 // Python's libraries clear and copy their own buffers between the kernels of one task, so that is no new input.
-static bool acts_as_kernel(const TraceOp *op) {
-    const bool stays_on_gpu = op->kind == OP_MEMSET || (op->kind == OP_DEVICE_COPY && !op->between_gpus);
-    return op->kind == OP_KERNEL || (trace.is_python && stays_on_gpu);
-}
+static bool acts_as_kernel(const TraceOp *op) { return trace.is_python ? counts_as_kernel(op) : op->kind == OP_KERNEL; }
 
 static void guess_for_op(Model *model, void **tasks, int index) {
     const TraceOp *op = &trace.ops[index];

@@ -34,11 +34,6 @@ static Chain chain_before(const Model *model, const Change *change, int op, cons
     return longest;
 }
 
-// Memsets and copies within the device count as kernels: the driver runs most of them as such.
-static bool counts_as_kernel(const TraceOp *op) {
-    return has_run(op) && op->kind != OP_HOST_FUNCTION && !is_transfer(op->kind) && !op->between_gpus;
-}
-
 typedef struct {
     Nanos load;
     Nanos longest;  // single copy: the floor where the hardware has no limit

@@ -31,23 +31,26 @@ static bool found_queue_full(const Model *model, int call) {
 }
 
 // A node's `time` is used here for the latest measured arrival at it.
-static void take_arrivals(const Replayer *replayer, Calls calls, void *context) {
+static void take_arrival(const Replayer *replayer, const Arc *arc, void *context) {
     const Model *model = replayer->model;
-    Graph *graph = replayer->graph;
     Baseline *baseline = context;
-    for (const Arc *arc = graph->arcs; arc < graph->arcs + graph->arc_count; arc++) {
-        if (arc->cause == HOST_BLOCKED || arc->cause == HOST_DELAYED) {
-            int *awaited = &baseline->awaited[call_at(arc->to)];
-            *awaited = last_to_end(*awaited, work_at(model, arc->from));
-        }
-        const Nanos arrival = model->measured[arc->from] + arc->lag;
-        const bool is_first = baseline->last_edges[arc->to].from == NONE;
-        if (arrival < graph->nodes[arc->to].time || (arrival == graph->nodes[arc->to].time && !is_first)) continue;
-        graph->nodes[arc->to].time = arrival;
-        baseline->last_edges[arc->to] = (Arrival){arc->from, arc->cause};
+    Node *to = &replayer->graph->nodes[arc->to];
+    if (arc->cause == HOST_BLOCKED || arc->cause == HOST_DELAYED) {
+        int *awaited = &baseline->awaited[call_at(arc->to)];
+        *awaited = last_to_end(*awaited, work_at(model, arc->from));
     }
+    const Nanos arrival = model->measured[arc->from] + arc->lag;
+    const bool is_first = baseline->last_edges[arc->to].from == NONE;
+    if (arrival < to->time || (arrival == to->time && !is_first)) return;
+    to->time = arrival;
+    baseline->last_edges[arc->to] = (Arrival){arc->from, arc->cause};
+}
+
+static void measure_calls(const Replayer *replayer, Calls calls, void *context) {
+    const Model *model = replayer->model;
+    Baseline *baseline = context;
     for (int node = call_node(calls.first_call, 0); node < call_node(calls.end_call, 0); node++) {
-        const Nanos length = model->measured[node] - graph->nodes[node].time;
+        const Nanos length = model->measured[node] - replayer->graph->nodes[node].time;
         baseline->call_lengths[node] = found_queue_full(model, call_at(node)) ? min(length, ISSUE_COST) : length;
     }
 }
@@ -75,7 +78,8 @@ Baseline *measure_baseline(const Model *model) {
 
     const Change none = {.scope = {0, trace.call_count, NONE}, .data = IGNORE_DATA, .left_out = NOTHING};
     Replayer replayer = new_replayer(model, baseline);
-    build_episodes(&replayer, &none, take_arrivals, baseline);
+    build_episodes(&replayer, &none,
+                   (GraphReader){.read_arc = take_arrival, .read_episode = measure_calls, .context = baseline});
     free_replayer(&replayer);
     return baseline;
 }

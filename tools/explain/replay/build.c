@@ -4,15 +4,14 @@
 
 #include "graph.h"
 
-// A sync can return this long before the trace says that its work ended, without having skipped that work.
-#define MOST_SKEW (100 * MICROSECOND)
-
 // Lanes are the trace's streams and then, on each GPU, a stream for each thread and one for work that has left the
 // default stream. The last lane is for operations that a change removes.
 typedef struct {
     const Model *model;
     const Baseline *baseline;
     const Change *change;
+    const Replayer *replayer;
+    GraphReader reader;
     Graph *graph;
     Order order;
     int *last_waits;                       // for each lane: its latest cudaStreamWaitEvent, or NONE
@@ -40,7 +39,7 @@ static int step_of(const Builder *builder, int op) {
 
 static void add_node(const Builder *builder, int node, Nanos length, Resource resource) {
     builder->graph->nodes[node] =
-        (Node){.time = INT64_MIN / 2, .length = length, .first_arc = NONE, .resource = resource};
+        (Node){.time = INT64_MIN / 2, .length = length, .first_arc = NONE, .blockers = 1, .resource = resource};
 }
 
 static bool is_dropped(const Change *change, Cause cause, int to) {
@@ -49,12 +48,15 @@ static bool is_dropped(const Change *change, Cause cause, int to) {
 }
 
 static inline void add_arc(const Builder *builder, int from, int to, Cause cause, Nanos lag) {
-    Graph *graph = builder->graph;
     if (is_dropped(builder->change, cause, to)) return;
-    const Arc arc = {from, to, graph->nodes[from].first_arc, cause, lag};
-    graph->nodes[from].first_arc = graph->arc_count;
-    *APPEND_IN_ROOM(graph->arcs, graph->arc_count, graph->arc_capacity) = arc;
-    graph->nodes[to].blockers++;
+    if (builder->reader.read_arc)
+        builder->reader.read_arc(builder->replayer, &(Arc){from, to, cause, lag}, builder->reader.context);
+    else
+        run_arc(builder->graph, from, to, lag);
+}
+
+static inline void complete(const Builder *builder, int node) {
+    if (!builder->reader.read_arc) complete_node(builder->graph, node);
 }
 
 // The work of earlier episodes has ended, so it needs no arc.
@@ -155,10 +157,14 @@ static void issue_op(Builder *builder, int op, Cures cures) {
     add_stream_order(builder, op, cures);
     add_hardware_order(builder, op, cures);
     add_links(builder, builder->model->ops[op].first_link, ready);
+    complete(builder, ready);
     add_arc(builder, ready, ended, STARTING, cost.lag);
+    complete(builder, ended);
     add_arc(builder, ended, op_node(op, STREAM_ENDED), NO_CAUSE, 0);
+    complete(builder, op_node(op, STREAM_ENDED));
     add_arc(builder, ended, op_node(op, ALL_ENDED), NO_CAUSE, 0);
     follow_op(builder, latest_on(builder->model, gpu_of(op), op), ALL_ENDED, op_node(op, ALL_ENDED), NO_CAUSE);
+    complete(builder, op_node(op, ALL_ENDED));
 }
 
 // ---- Calls
@@ -227,10 +233,22 @@ static void make_call(Builder *builder, int call) {
         follow_op(builder, latest_on(builder->model, gpu_of_call(builder->model, call), facts->first_op), ALL_ENDED,
                   issued, LOADING);
     add_links(builder, facts->first_link, issued);
+    complete(builder, issued);
 
     for (int op = facts->first_op; op < facts[1].first_op; op++) issue_op(builder, op, cures);
     add_arc(builder, issued, call_node(call, RETURNED), NO_CAUSE, 0);
     if (cost.still_blocks) block_host(builder, call, cures);
+    complete(builder, call_node(call, RETURNED));
+}
+
+// With one thread, nothing that is still to be issued can happen before the latest call has returned.
+static void make_calls(Builder *builder, Calls calls) {
+    const bool is_run = !builder->reader.read_arc;
+    for (int call = calls.first_call; call < calls.end_call; call++) {
+        make_call(builder, call);
+        if (is_run && builder->model->thread_count == 1) run_up_to(builder->graph, call_node(call, RETURNED));
+    }
+    if (is_run) run_to_end(builder->graph);
 }
 
 static void add_lanes(const Model *model, Order *order) {
@@ -241,12 +259,14 @@ static void add_lanes(const Model *model, Order *order) {
     add_lane(order, false);
 }
 
-void build_episodes(const Replayer *replayer, const Change *change, EpisodeReader *read, void *context) {
+void build_episodes(const Replayer *replayer, const Change *change, GraphReader reader) {
     const Model *model = replayer->model;
     const Scope scope = change->scope;
     Builder builder = {.model = model,
                        .baseline = replayer->baseline,
                        .change = change,
+                       .replayer = replayer,
+                       .reader = reader,
                        .graph = replayer->graph,
                        .order.edges_only = true,
                        .last_waits = allocate(last_lane(model), sizeof(int))};
@@ -257,12 +277,12 @@ void build_episodes(const Replayer *replayer, const Change *change, EpisodeReade
                              (int)min(episode->end_call, scope.end_call)};
         if (calls.first_call >= calls.end_call) continue;
         if (scope.section != NONE && !(episode->sections & 1u << scope.section)) continue;
+        if (reader.skips && reader.skips((int)(episode - model->episodes), reader.context)) continue;
         builder.first_call = calls.first_call;
         builder.first_op = model->calls[calls.first_call].first_op;
         builder.first_step = builder.order.step_count;
-        builder.graph->arc_count = 0;
-        for (int call = calls.first_call; call < calls.end_call; call++) make_call(&builder, call);
-        read(replayer, calls, context);
+        make_calls(&builder, calls);
+        if (reader.read_episode) reader.read_episode(replayer, calls, reader.context);
     }
     free(builder.order.steps);
     free(builder.order.edges);

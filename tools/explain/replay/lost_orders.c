@@ -45,28 +45,24 @@ static void list_once(Search *search, const Model *model, const Arc *arc) {
                                                        .host_call = call_at(arc->to)};
 }
 
-static void search_episode(const Replayer *replayer, Calls calls, void *context) {
-    (void)calls;
+static void pass_clock(const Replayer *replayer, const Arc *arc, void *context) {
     Search *search = context;
-    const Graph *graph = replayer->graph;
-    for (const Arc *arc = graph->arcs; arc < graph->arcs + graph->arc_count; arc++) {
-        if (!is_promised(arc->cause)) continue;
-        Clock *clock = &search->clocks[arc->to];
-        if (arc->cause == DATA) {
-            if (knows(*clock, search->stamps[op_at(arc->from)])) continue;
-            list_once(search, replayer->model, arc);
-        }
-        *clock = merged(*clock, search->clocks[arc->from]);
-        if (arc->cause == STARTING && uses_data(&trace.ops[op_at(arc->to)]))
-            *clock = with_own_stamp(search, op_at(arc->to), *clock);
+    if (!is_promised(arc->cause)) return;
+    Clock *clock = &search->clocks[arc->to];
+    if (arc->cause == DATA) {
+        if (knows(*clock, search->stamps[op_at(arc->from)])) return;
+        list_once(search, replayer->model, arc);
     }
+    *clock = merged(*clock, search->clocks[arc->from]);
+    if (arc->cause == STARTING && uses_data(&trace.ops[op_at(arc->to)]))
+        *clock = with_own_stamp(search, op_at(arc->to), *clock);
 }
 
 LostOrder *find_lost_orders(const Replayer *replayer, const Change *change, int *count) {
     Search search = {.clocks = allocate(node_count(), sizeof(Clock)),
                      .stamps = allocate(trace.op_count, sizeof(Stamp)),
                      .last_stamps = allocate(trace.stream_count, sizeof(Stamp))};
-    build_episodes(replayer, change, search_episode, &search);
+    build_episodes(replayer, change, (GraphReader){.read_arc = pass_clock, .context = &search});
     free(search.clocks);
     free(search.stamps);
     free(search.last_stamps);

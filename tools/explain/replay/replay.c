@@ -4,18 +4,10 @@
 #include "graph.h"
 
 Replayer new_replayer(const Model *model, const Baseline *baseline) {
-    Graph *graph = allocate(1, sizeof *graph);
-    graph->nodes = allocate(node_count(), sizeof *graph->nodes);
-    graph->reached = allocate(node_count(), sizeof *graph->reached);
-    return (Replayer){model, baseline, graph};
+    return (Replayer){model, baseline, new_graph(model)};
 }
 
-void free_replayer(Replayer *replayer) {
-    free(replayer->graph->nodes);
-    free(replayer->graph->arcs);
-    free(replayer->graph->reached);
-    free(replayer->graph);
-}
+void free_replayer(Replayer *replayer) { free_graph(replayer->graph); }
 
 static Span span_of(const Replayer *replayer, int index) {
     const Node *node = &replayer->graph->nodes[index];
@@ -50,7 +42,6 @@ typedef struct {
 static void add_length(const Replayer *replayer, Calls calls, void *context) {
     const Model *model = replayer->model;
     Total *total = context;
-    run_graph(model, replayer->graph, calls);
     Span whole = {INT64_MAX, INT64_MIN};
     for (int call = calls.first_call; call < calls.end_call; call++) {
         const CallFacts *facts = &model->calls[call];
@@ -74,6 +65,6 @@ static void add_length(const Replayer *replayer, Calls calls, void *context) {
 
 Nanos replay(const Replayer *replayer, const Change *change) {
     Total total = {.change = change};
-    build_episodes(replayer, change, add_length, &total);
+    build_episodes(replayer, change, (GraphReader){.read_episode = add_length, .context = &total});
     return total.length;
 }

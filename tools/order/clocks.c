@@ -21,7 +21,7 @@ static struct {
     } memo[1 << MEMO_BITS];
 } forest;
 
-static Node node_of(Clock clock) { return clock ? forest.nodes[clock - 1] : (Node){0}; }
+static inline Node node_of(Clock clock) { return clock ? forest.nodes[clock - 1] : (Node){0}; }
 
 static Clock clock_of(Node node) {
     *APPEND(forest.nodes, forest.count) = node;
@@ -45,21 +45,31 @@ Clock stamped(Clock clock, Stamp stamp) {
     return clock_of(node);
 }
 
-Clock merged(Clock a, Clock b) {
-    if (!a || !b || a == b) return a ? a : b;
+static inline bool are_equal(const Node *a, const Node *b) {
+    bool is_equal = a->position == b->position;
+    for (int i = 0; i < BRANCHES; i++) is_equal &= a->branches[i] == b->branches[i];
+    return is_equal;
+}
+
+static Clock merged_trees(Clock a, Clock b);
+
+// Most branches are empty or shared, and cost no call.
+static inline Clock merged_branches(Clock a, Clock b) { return !a ? b : !b || a == b ? a : merged_trees(a, b); }
+
+static Clock merged_trees(Clock a, Clock b) {
     const uint32_t place = (a * 2654435761u + b * 2246822519u) >> (32 - MEMO_BITS);
     if (forest.memo[place].a == a && forest.memo[place].b == b) return forest.memo[place].result;
     const Node left = node_of(a), right = node_of(b);
     Node both = {.position = (uint32_t)max(left.position, right.position)};
-    for (int i = 0; i < BRANCHES; i++) both.branches[i] = merged(left.branches[i], right.branches[i]);
-    const Clock result = !memcmp(&both, &left, sizeof both)    ? a
-                         : !memcmp(&both, &right, sizeof both) ? b
-                                                               : clock_of(both);
+    for (int i = 0; i < BRANCHES; i++) both.branches[i] = merged_branches(left.branches[i], right.branches[i]);
+    const Clock result = are_equal(&both, &left) ? a : are_equal(&both, &right) ? b : clock_of(both);
     forest.memo[place].a = a;
     forest.memo[place].b = b;
     forest.memo[place].result = result;
     return result;
 }
+
+Clock merged(Clock a, Clock b) { return merged_branches(a, b); }
 
 typedef struct {
     bool *is_seen;  // by clock

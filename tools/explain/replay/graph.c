@@ -4,8 +4,12 @@
 
 #include <stdlib.h>
 
+// A run moves through the nodes and the arcs from start to end, but not evenly enough for the CPU to fetch them ahead
+// by itself. So it asks for those that lie this far ahead.
+enum { LOOK_AHEAD = 192 };
+
 typedef uint64_t PoolBits;  // a bit for each pool
-_Static_assert(TRACE_GPU_LIMIT *RESOURCES <= 64, "PoolBits is too narrow");
+_Static_assert(POOLS <= 64, "PoolBits is too narrow");
 
 Graph *new_graph(const Model *model) {
     Graph *graph = allocate(1, sizeof *graph);
@@ -21,7 +25,7 @@ Graph *new_graph(const Model *model) {
 }
 
 void free_graph(Graph *graph) {
-    for (int pool = 0; pool < COUNT_OF(graph->pools); pool++) free(graph->pools[pool].waiting.entries);
+    for (int pool = 0; pool < POOLS; pool++) free(graph->pools[pool].waiting.entries);
     free(graph->requests.entries);
     free(graph->releases.entries);
     free(graph->nodes);
@@ -74,9 +78,13 @@ static void follow_arcs(Graph *graph, int first) {
     int count = 0;
     reached[count++] = first;
     while (count) {
-        const Node from = nodes[reached[--count]];
+        const int index = reached[--count];
+        const Node from = nodes[index];
+        __builtin_prefetch(nodes + index + LOOK_AHEAD);
         for (int place = from.first_arc; place != NONE;) {
             const StoredArc arc = arcs[place];
+            __builtin_prefetch(arcs + place + 2 * LOOK_AHEAD);
+            __builtin_prefetch(nodes + arc.to + LOOK_AHEAD);
             nodes[arc.to].time = max(nodes[arc.to].time, from.time + arc.lag);
             if (remove_blocker(graph, arc.to)) reached[count++] = arc.to;
             arcs[place].next = first_unused;

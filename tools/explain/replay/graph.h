@@ -40,6 +40,8 @@ typedef struct {
     double load;
 } Pool;
 
+enum { POOLS = TRACE_GPU_LIMIT * RESOURCES };
+
 // What a node asks of its resource.
 typedef struct {
     double needs, takes;
@@ -55,7 +57,7 @@ struct Graph {
     int *reached;   // room for a list of nodes
     Heap requests;  // nodes, by when they ask for their resource
     Heap releases;  // and by when they give it back
-    Pool pools[TRACE_GPU_LIMIT * RESOURCES];
+    Pool pools[POOLS];
 };
 
 // ---- build.c

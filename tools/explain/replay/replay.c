@@ -36,12 +36,17 @@ Span replayed_faults(const Replayer *replayer, const Change *change, int call) {
 
 typedef struct {
     const Change *change;
-    Nanos length;
-} Total;
+    Nanos *lengths;  // of the episodes
+} Lengths;
 
-static void add_length(const Replayer *replayer, Calls calls, void *context) {
+static bool is_known(int episode, void *context) {
+    return ((const Lengths *)context)->lengths[episode] != NOT_REPLAYED;
+}
+
+static void measure_episode(const Replayer *replayer, Calls calls, void *context) {
     const Model *model = replayer->model;
-    Total *total = context;
+    const Lengths *found = context;
+    const Change *change = found->change;
     Span whole = {INT64_MAX, INT64_MIN};
     for (int call = calls.first_call; call < calls.end_call; call++) {
         const CallFacts *facts = &model->calls[call];
@@ -52,19 +57,36 @@ static void add_length(const Replayer *replayer, Calls calls, void *context) {
             const Span prefetch = replayed_prefetch(replayer, op);
             if (prefetch.end > prefetch.start) widen(&whole, prefetch);
         }
-        if (facts->faults_after.time && total->change->data != ONLY_DATA)
-            widen(&whole, replayed_faults(replayer, total->change, call));
+        if (facts->faults_after.time && change->data != ONLY_DATA)
+            widen(&whole, replayed_faults(replayer, change, call));
         if (facts->repeats_setup) widen(&whole, span_of(replayer, call_node(call, RETURNED)));
-        if (facts->loop_code && total->change->data != ONLY_DATA) {
+        if (facts->loop_code && change->data != ONLY_DATA) {
             const Nanos begun = span_of(replayer, call_node(call, ISSUED)).start;
             widen(&whole, (Span){begun - facts->loop_code, begun});
         }
     }
-    if (whole.end > whole.start) total->length += whole.end - whole.start;
+    found->lengths[model->calls[calls.first_call].episode] = whole.end > whole.start ? whole.end - whole.start : 0;
+}
+
+Nanos *new_lengths(const Model *model) {
+    Nanos *lengths = allocate(model->episode_count, sizeof *lengths);
+    for (int episode = 0; episode < model->episode_count; episode++) lengths[episode] = NOT_REPLAYED;
+    return lengths;
+}
+
+Nanos replay_missing(const Replayer *replayer, const Change *change, Nanos *lengths) {
+    build_episodes(
+        replayer, change,
+        (GraphReader){.skips = is_known, .read_episode = measure_episode, .context = &(Lengths){change, lengths}});
+    Nanos total = 0;
+    for (int episode = 0; episode < replayer->model->episode_count; episode++)
+        if (lengths[episode] != NOT_REPLAYED) total += lengths[episode];
+    return total;
 }
 
 Nanos replay(const Replayer *replayer, const Change *change) {
-    Total total = {.change = change};
-    build_episodes(replayer, change, (GraphReader){.read_episode = add_length, .context = &total});
-    return total.length;
+    Nanos *lengths = new_lengths(replayer->model);
+    const Nanos total = replay_missing(replayer, change, lengths);
+    free(lengths);
+    return total;
 }

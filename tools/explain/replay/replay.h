@@ -124,6 +124,13 @@ void free_replayer(Replayer *replayer);
 // How long the episodes that have calls in the change's scope would take, each from its first work to its last.
 Nanos replay(const Replayer *replayer, const Change *change);
 
+#define NOT_REPLAYED INT64_MIN
+
+// The same, with a length for each episode. It replays only those that are NOT_REPLAYED, and fills them in.
+Nanos replay_missing(const Replayer *replayer, const Change *change, Nanos *lengths);
+
+Nanos *new_lengths(const Model *model);  // all NOT_REPLAYED
+
 Span replayed_span(const Replayer *replayer, int op);      // in the last replay
 Span replayed_prefetch(const Replayer *replayer, int op);  // that the change put before it, or empty
 Span replayed_faults(const Replayer *replayer, const Change *change, int call);  // of the host, after the call

@@ -11,18 +11,29 @@ static void find_cures(Search *search) {
     const Suspects *suspects = evidence->suspects;
     for (const Suspect *suspect = suspects->all; suspect < suspects->all + suspects->count; suspect++)
         if (covers(evidence->model, search->scope, suspect->call)) search->present |= only(suspect->cure);
-    for (int call = search->scope.first_call; call < search->scope.end_call; call++)
-        if (evidence->path->is_critical[call] && covers(evidence->model, search->scope, call))
-            search->critical |= suspects->of_call[call] & search->present;
+    for (int call = search->scope.first_call; call < search->scope.end_call; call++) {
+        if (!covers(evidence->model, search->scope, call)) continue;
+        search->of_episodes[evidence->model->calls[call].episode] |= suspects->of_call[call];
+        if (evidence->path->is_critical[call]) search->critical |= suspects->of_call[call] & search->present;
+    }
+}
+
+static void remember(Search *search, Trial trial, Nanos *lengths) {
+    int count = search->tried_count;
+    *APPEND(search->lengths, count) = lengths;
+    *APPEND(search->tried, search->tried_count) = trial;
 }
 
 Search begin_search(const Evidence *evidence, Scope scope) {
     Search search = {.evidence = evidence,
                      .scope = scope,
                      .replayer = new_replayer(evidence->model, evidence->baseline),
-                     .cures = allocate(trace.call_count, sizeof(Cures))};
+                     .cures = allocate(trace.call_count, sizeof(Cures)),
+                     .of_episodes = allocate(evidence->model->episode_count, sizeof(Cures))};
     find_cures(&search);
-    search.replayed = replay(&search.replayer, &(Change){.scope = scope});
+    Nanos *unchanged = new_lengths(evidence->model);
+    search.replayed = replay_missing(&search.replayer, &(Change){.scope = scope}, unchanged);
+    remember(&search, (Trial){0}, unchanged);
     const Nanos reported = trace.is_python
                                ? replay(&search.replayer, &(Change){.scope = scope, .left_out = THE_MEASURED})
                                : search.replayed;
@@ -45,38 +56,67 @@ Search begin_search(const Evidence *evidence, Scope scope) {
 void end_search(Search *search) {
     free_replayer(&search->replayer);
     free(search->cures);
+    free(search->of_episodes);
+    for (int i = 0; i < search->tried_count; i++) free(search->lengths[i]);
+    free(search->lengths);
     free(search->tried);
 }
 
 // Only a pass that is repeated can be given buffers of its own, and a cudaMemcpy takes no stream.
-Change change_of(const Search *search, const Trial *trial) {
+static Cures cures_at(const Search *search, const Trial *trial, int call) {
+    const Cures new_streams = only(PASS_STREAM) | only(SPLIT_STREAM);
     const Model *model = search->evidence->model;
-    for (int call = search->scope.first_call; call < search->scope.end_call; call++) {
-        Cures cures = trial->cures & search->evidence->suspects->of_call[call];
-        if (!covers(model, search->scope, call) || (trial->data == MORE_BUFFERS && !is_in_loop(model, call))) cures = 0;
-        for (int i = 0; cures && i < trial->spared_count; i++)
-            if (trial->spared[i].site == trace.calls[call].site) cures &= ~only(trial->spared[i].cure);
-        const bool stays_blocking_copy = trace.calls[call].role == CALL_COPY &&
-                                         model->calls[call].block != NOT_BLOCKED && !(cures & only(WAIT_LATER));
-        search->cures[call] = stays_blocking_copy ? cures & ~(only(PASS_STREAM) | only(SPLIT_STREAM)) : cures;
-    }
+    Cures cures = trial->cures & search->evidence->suspects->of_call[call];
+    if (!cures || !covers(model, search->scope, call)) return 0;
+    if (trial->data == MORE_BUFFERS && !is_in_loop(model, call)) return 0;
+    for (int i = 0; i < trial->spared_count; i++)
+        if (trial->spared[i].site == trace.calls[call].site) cures &= ~only(trial->spared[i].cure);
+    if (!(cures & new_streams) || cures & only(WAIT_LATER)) return cures;
+    const bool is_blocking_copy = model->calls[call].block != NOT_BLOCKED && trace.calls[call].role == CALL_COPY;
+    return is_blocking_copy ? cures & ~new_streams : cures;
+}
+
+Change change_of(const Search *search, const Trial *trial) {
+    for (int call = search->scope.first_call; call < search->scope.end_call; call++)
+        search->cures[call] = cures_at(search, trial, call);
     return (Change){.scope = search->scope,
                     .cures = search->cures,
                     .data = trial->data,
                     .pins_single_copies = trial->pins_single_copies};
 }
 
+static Nanos gain_from(const Search *search, Nanos length) {
+    return (Nanos)(search->scale * (double)(search->replayed - length));
+}
+
 Nanos gain_of(const Search *search, const Change *change) {
-    return (Nanos)(search->scale * (double)(search->replayed - replay(&search->replayer, change)));
+    return gain_from(search, replay(&search->replayer, change));
+}
+
+// Two trials that make the same cures in an episode give it the same length. So a cure for the warm-up costs no replay
+// of the main loop.
+static void take_known_lengths(const Search *search, const Trial *trial, Nanos *lengths) {
+    for (int i = 0; i < search->tried_count; i++) {
+        if (search->tried[i].data != trial->data) continue;
+        const Cures differing = search->tried[i].cures ^ trial->cures;
+        for (int episode = 0; episode < search->evidence->model->episode_count; episode++)
+            if (!(differing & search->of_episodes[episode])) lengths[episode] = search->lengths[i][episode];
+    }
 }
 
 Trial run_trial(Search *search, Trial trial) {
+    if (!trial.cures) return (Trial){.data = trial.data};
     const bool is_plain = !trial.spared_count && !trial.pins_single_copies;
     for (const Trial *old = search->tried; is_plain && old < search->tried + search->tried_count; old++)
         if (old->cures == trial.cures && old->data == trial.data) return *old;
     const Change change = change_of(search, &trial);
-    trial.gain = trial.cures ? min(search->length, gain_of(search, &change)) : 0;
-    if (is_plain) *APPEND(search->tried, search->tried_count) = trial;
+    Nanos *lengths = new_lengths(search->evidence->model);
+    if (is_plain) take_known_lengths(search, &trial, lengths);
+    trial.gain = min(search->length, gain_from(search, replay_missing(&search->replayer, &change, lengths)));
+    if (is_plain)
+        remember(search, trial, lengths);
+    else
+        free(lengths);
     return trial;
 }
 

@@ -25,15 +25,17 @@ typedef struct {
     const Evidence *evidence;
     Scope scope;
     Replayer replayer;
-    Nanos replayed;  // the length of the scope's episodes, unchanged
-    double scale;    // from a replay's times to the report's, which leave out less of the tracing
-    Nanos overhead;  // of tracing
-    Nanos length;    // of the scope, without that
-    Nanos least;     // the gain that is worth a finding
-    Cures present;   // those that have suspects in the scope
-    Cures critical;  // and on the critical path
-    Cures *cures;    // room for one change
-    Trial *tried;    // those with no line spared
+    Nanos replayed;      // the length of the scope's episodes, unchanged
+    double scale;        // from a replay's times to the report's, which leave out less of the tracing
+    Nanos overhead;      // of tracing
+    Nanos length;        // of the scope, without that
+    Nanos least;         // the gain that is worth a finding
+    Cures present;       // those that have suspects in the scope
+    Cures critical;      // and on the critical path
+    Cures *cures;        // room for one change
+    Cures *of_episodes;  // the cures that would change each
+    Trial *tried;        // those with no line spared. The first has no cure
+    Nanos **lengths;     // of the episodes, for each of those
     int tried_count;
 } Search;
 

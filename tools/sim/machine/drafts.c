@@ -55,9 +55,18 @@ DraftCost cost_of_drafts(int worker) {
     return (DraftCost){desk->saved_bytes + (size_t)desk->sheets.used * SHEET_BYTES, desk->sheets.used};
 }
 
-// Two marks make one byte of a mask. Both CPUs keep a number's low byte first.
-static inline void fold(uint8_t *restrict masks, const uint8_t *restrict marks, int mask_bytes) {
-    for (int i = 0; i < mask_bytes; i++) masks[i] = (uint8_t)(marks[2 * i] | marks[2 * i + 1] << WORD);
+// Packs eight marks, each the low half of a byte, side by side. Both CPUs keep a number's low byte first.
+static inline uint64_t packed(const uint8_t *marks) {
+    uint64_t bits;
+    memcpy(&bits, marks, sizeof bits);
+    bits = (bits | bits >> 4) & 0x00ff00ff00ff00ff;
+    bits = (bits | bits >> 8) & 0x0000ffff0000ffff;
+    return (uint32_t)(bits | bits >> 16);
+}
+
+static inline uint64_t mask_of_line(const uint8_t *sheet, int line) {
+    const uint8_t *marks = sheet + line * (LINE / WORD);
+    return packed(marks) | packed(marks + 8) << 32;
 }
 
 uint64_t written_bytes(const Footprint *footprint, int line) {
@@ -65,11 +74,8 @@ uint64_t written_bytes(const Footprint *footprint, int line) {
     uint64_t written = 0;
     for (int kind = WRITE; kind <= ATOMIC; kind++)
         if (footprint->masks[kind]) written |= footprint->masks[kind][line];
-    for (int kind = WRITE; draft && kind < SHEET_KINDS; kind++) {
-        uint64_t mask = 0;
-        if (draft->sheets[kind]) fold((uint8_t *)&mask, draft->sheets[kind] + line * LINE / WORD, sizeof mask);
-        written |= mask;
-    }
+    for (int kind = WRITE; draft && kind < SHEET_KINDS; kind++)
+        if (draft->sheets[kind]) written |= mask_of_line(draft->sheets[kind], line);
     return written;
 }
 
@@ -77,7 +83,7 @@ static uint64_t *folded(uint8_t *sheet) {
     static const uint8_t full_sheet[SHEET_BYTES] = {[0 ... SHEET_BYTES - 1] = WHOLE_WORD};
     uint64_t masks[PAGE_LINES];
     if (!memcmp(sheet, full_sheet, SHEET_BYTES)) return ALL_BYTES;
-    fold((uint8_t *)masks, sheet, sizeof masks);
+    for (int line = 0; line < PAGE_LINES; line++) masks[line] = mask_of_line(sheet, line);
     return memcpy(sheet, masks, sizeof masks);
 }
 

@@ -43,6 +43,7 @@ END
 @test "a mistake that has no finding is located, and gets no all-clear" {
     check_unnamed explained_unnamed sim
     run -0 explained sim tests/explain/unnamed graph_in_one_line
+    says '%  kernel work in a graph ('
     says 'Waiting for that takes 75% of the time, and the data does not need it'
 }
 

@@ -141,3 +141,37 @@ paused() {
     first_finding_is one-stream
     holds 'predicted > 75' predicted="$(saving)"
 }
+
+# tasks KIND NAME MICROSECONDS  A simulated trace of Python: six times, that operation and then a long, narrow kernel.
+tasks() {
+    awk -v kind="$1" -v name="$2" -v first="$3" 'BEGIN {
+        print "device 0 3 52000 simulated GPU\nstream 0 0 0\nstream 1 1 0\npython 0 0"
+        print "site 1 0 tasks.py:5\nsite 2 0 tasks.py:6\nsite 3 0 tasks.py:7"
+        now = 1020000
+        for (i = 0; i < 12; i++) {
+            lasts = i % 2 ? 5000000 : 1000 * first
+            print "call", 1000000 + 10000 * i, 5000, 1 + i % 2, 0, 0, 0, 0, i % 2 || !kind ? "cudaLaunchKernel" : "cudaMemsetAsync"
+            ops[i] = sprintf("op %d 1 %d 1 -1 %d %d 128 0.001 0 0 0 %s", i % 2 ? 0 : kind, i, now, lasts, i % 2 ? "solve" : name)
+            now += lasts + 1000
+        }
+        print "call 1120000", now - 1120000, "3 0 0 0 0 cudaDeviceSynchronize"
+        for (i = 0; i < 12; i++) print ops[i]
+    }' | "$BUILD/sim/traces/explain" 2>&1
+}
+
+@test "in Python, tasks that each begin by clearing a buffer are still independent" {
+    for clearing in '4 memset' '0 vectorized_elementwise_kernel<4,FillFunctor<float>>' '0 cupy_fill'; do
+        run -0 tasks "${clearing% *}" "${clearing#* }" 2
+        first_finding_is one-stream "$clearing"
+        holds 'predicted > 75' predicted="$(saving)"
+    done
+}
+
+@test "a floor that rests on a guessed chain of narrow kernels says so" {
+    run -0 tasks 0 prepare 5000
+    [[ -z $(findings) ]]
+    says 'if each of them needs the one before'
+    never_says 'Only less work'
+    run -0 real training-fixed
+    says 'Only less work'
+}

@@ -52,6 +52,8 @@ static void add_segment(Sums *sums, const Segment *segment, Nanos time, Wait wai
     const int counted = is_on_gpu(segment->spending) ? segment->op : segment->call;
     const int gpu = segment->op == NONE ? NONE : gpu_of(segment->op);
     sum->part.gpu = !sum->part.count || sum->part.gpu == gpu ? gpu : NONE;
+    if (segment->spending == (Spending)OP_KERNEL && sum->longest)
+        sum->part.mixes_kernels |= trace.ops[segment->op].name != trace.ops[sum->part.op].name;
     sum->part.time += time;
     sum->part.count += counted != sum->last_counted;
     sum->last_counted = counted;

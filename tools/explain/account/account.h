@@ -60,6 +60,7 @@ typedef struct {
     int count;  // of calls or operations
     Wait wait;  // the one that came before most of their time
     int percent;
+    bool mixes_kernels;  // it sums up different kernels of a graph, so no single name fits it
 } Part;
 
 // Five lines can be read at a glance, and there is one more for the rest.

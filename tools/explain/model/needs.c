@@ -152,6 +152,7 @@ typedef struct {
     int from_peer;  // a copy from another GPU, or NONE
     int download;   // or NONE
     int kernel;     // or NONE
+    int stage;      // the latest kernel that does more than clear a buffer, or NONE
     int awaited;    // the work before the event that the stream has just waited for, or NONE
     bool iterates;  // a single number came back, as when a loop tests whether it is done
 } Task;
@@ -161,8 +162,9 @@ static int any_stream_of(int gpu) { return NONE - gpu; }
 static Task *task_of(void **tasks, int op, int stream) {
     Task **task = (Task **)slot_in(tasks, (uintptr_t)thread_of(op) << 32 | (uint32_t)stream);
     if (!*task)
-        *task = copy_of(&(Task){.input = NONE, .from_peer = NONE, .download = NONE, .kernel = NONE, .awaited = NONE},
-                        sizeof **task);
+        *task = copy_of(
+            &(Task){.input = NONE, .from_peer = NONE, .download = NONE, .kernel = NONE, .stage = NONE, .awaited = NONE},
+            sizeof **task);
     return *task;
 }
 
@@ -175,18 +177,33 @@ static bool is_second_of_pair(const Model *model, int op, int first) {
     return trace.is_python && trace.ops[op].in_graph && before != NONE && !are_alike(before, first);
 }
 
+// As torch.zeros and cupy.zeros do, and libraries before their own kernels. It reads nothing.
+static bool clears_buffer(const TraceOp *op) {
+    return trace.is_python &&
+           (op->kind == OP_MEMSET || strstr(op->name, "FillFunctor") || !strcmp(op->name, "cupy_fill"));
+}
+
+// What was cleared since the last stage is for this kernel, and so belongs to the same task.
+static void follow_stage(Model *model, int op, int stage) {
+    int first = op;
+    while (model->ops[first].previous > stage && clears_buffer(&trace.ops[model->ops[first].previous]))
+        first = model->ops[first].previous;
+    add_need(model, stage, ENDED, first);
+}
+
 // A kernel needs the latest input. It needs the kernel before it if the two are stages of one task, or steps of a loop
 // that tests a number and has no new input. In Python an expression is a chain of kernels, so a task needs no input.
 static void guess_for_kernel(Model *model, int op, const Task *own, const Task *any) {
     add_need(model, own->input != NONE ? own->input : any->input, ENDED, op);
     add_need(model, any->from_peer, ENDED, op);
-    if (own->kernel == NONE) return;
-    const bool has_new_input = own->input > own->kernel;
+    if (own->kernel != own->stage) add_need(model, own->kernel, ENDED, op);
+    if (own->stage == NONE || clears_buffer(&trace.ops[op])) return;
+    const bool has_new_input = own->input > own->stage;
     const bool is_in_task = own->input != NONE || trace.is_python;
     const bool is_next_stage =
-        is_in_task && !has_new_input && (!are_alike(own->kernel, op) || is_second_of_pair(model, op, own->kernel));
+        is_in_task && !has_new_input && (!are_alike(own->stage, op) || is_second_of_pair(model, op, own->stage));
     const bool is_next_step = own->iterates && !(has_new_input && trace.ops[own->input].kind == OP_UPLOAD);
-    if (is_next_stage || is_next_step) add_need(model, own->kernel, ENDED, op);
+    if (is_next_stage || is_next_step) follow_stage(model, op, own->stage);
 }
 
 // A download or a host function needs all earlier work of its stream. One in the default stream, or in a stream that
@@ -237,6 +254,7 @@ static void guess_for_op(Model *model, void **tasks, int index) {
     if (acts_as_kernel(op)) {
         guess_for_kernel(model, index, own, any);
         own->kernel = index;
+        if (!clears_buffer(op)) own->stage = index;
         any->kernel = index;
     } else if (op->kind == OP_DOWNLOAD || op->kind == OP_HOST_FUNCTION) {
         guess_for_output(model, index, own, any);

@@ -59,11 +59,6 @@ static const char *several_lines_in_words(const Part *part) {
     return kinds[part->spending];
 }
 
-// The account sums up a graph's kernels in one line, so no single name fits it.
-static bool is_several_kernels(const Part *part) {
-    return part->spending == (Spending)OP_KERNEL && trace.ops[part->op].in_graph && part->count > 1;
-}
-
 static const char *one_line_in_words(const Report *report, const Part *part) {
     const char *call = call_in_words(report, part->call);
     switch (part->spending) {
@@ -76,7 +71,7 @@ static const char *one_line_in_words(const Report *report, const Part *part) {
         case FAULTS_OF_HOST: return format("page faults in the host's own code, after %s", call);
         default: break;
     }
-    if (is_several_kernels(part)) return with_line("a kernel in a graph", site_of(part->op), hiding_of(report));
+    if (part->mixes_kernels) return with_line("a kernel in a graph", site_of(part->op), hiding_of(report));
     return op_in_words(report, part->op);
 }
 
@@ -91,7 +86,7 @@ const char *wait_in_words(const Report *report, const Part *part) {
     if (wait.cause == NO_CAUSE) return NULL;
     const char *work = op_in_words(report, wait.op);
     const bool is_alike = trace.ops[wait.op].name == trace.ops[part->op].name ||
-                          (is_several_kernels(part) && trace.ops[wait.op].kind == OP_KERNEL);
+                          (part->mixes_kernels && trace.ops[wait.op].kind == OP_KERNEL);
     if (site_of(wait.op) == site_of(part->op) && is_alike) work = "the one before";
     if (wait.is_across_gpus) work = format("%s on another GPU", work);
     const char *call = call_in_words(report, wait.call);
@@ -300,6 +295,13 @@ static const char *verdict_in_words(const Report *report, const Chapter *chapter
     }
 }
 
+// On a GPU, a chain of kernels is a guess. That matters if the all-clear rests on it, the work mostly takes turns,
+// and the hardware has room to run it twice as fast.
+static bool rests_on_guess(const Chapter *chapter) {
+    if (trace.source.sees_data || chapter->verdict != NEAR_FLOOR) return false;
+    return 2 * chapter->overlapping < chapter->busy && 2 * chapter->floor.unchained < chapter->floor.time;
+}
+
 static void print_floor(FILE *out, const Report *report, const Chapter *chapter) {
     const char *busiest[] = {[SLOTS] = "the kernels",
                              [UP_LINK] = trace.source.copy_engines == 1 ? "the copies" : "the uploads",
@@ -312,10 +314,14 @@ static void print_floor(FILE *out, const Report *report, const Chapter *chapter)
     const char *whose =
         chapter->sharing.count > 1 && chapter->floor.gpu != NONE ? format(" of GPU %d", chapter->floor.gpu) : "";
     const char *time = trace.source.is_simulated ? "" : format(" (%s)", time_in_words(chapter->floor.time));
-    print_hanging(
-        out, format("The floor is %d%% of %s time%s, set by %s%s%s. Only less work%s can go below that.",
-                    percent(chapter->floor.time, chapter->length), report->is_split ? "the steps'" : "this", time,
-                    cause, whose, chapter->finding_count ? " once the fixes are made" : "", *whose ? " there" : ""));
+    const char *below =
+        rests_on_guess(chapter)
+            ? "That holds if each of them needs the one before, which a GPU's trace cannot show. They leave most of "
+              "the GPU idle, so any that are independent could overlap in several streams."
+            : format("Only less work%s can go below that.", *whose ? " there" : "");
+    print_hanging(out, format("The floor is %d%% of %s time%s, set by %s%s%s. %s",
+                              percent(chapter->floor.time, chapter->length), report->is_split ? "the steps'" : "this",
+                              time, cause, whose, chapter->finding_count ? " once the fixes are made" : "", below));
 }
 
 static void print_chapter(FILE *out, const Report *report, const Chapter *chapter) {

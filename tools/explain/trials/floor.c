@@ -92,13 +92,16 @@ Floor floor_of(const Model *model, const Change *change) {
     Chain *chains = allocate(trace.op_count, sizeof *chains);
     Chain *episodes = allocate(model->episode_count, sizeof *episodes);
     Use uses[TRACE_GPU_LIMIT][RESOURCES] = {0};
+    Nanos unchained = 0;
     for (int op = model->calls[change->scope.first_call].first_op; op < model->calls[change->scope.end_call].first_op;
          op++) {
         chains[op] = chain_before(model, change, op, chains);
         if (!covers(model, change->scope, trace.ops[op].call)) continue;
         if (has_run(&trace.ops[op])) add_use(model, change, op, uses);
         if (counts_as_kernel(&trace.ops[op])) {
-            chains[op].time += cost_of_op(model, change, op).length;
+            const Nanos length = cost_of_op(model, change, op).length;
+            unchained = max(unchained, length);
+            chains[op].time += length;
             chains[op].gpus |= 1u << gpu_of(op);
         }
         Chain *episode = &episodes[issuer_of(model, op)->episode];
@@ -112,8 +115,11 @@ Floor floor_of(const Model *model, const Change *change) {
         for (Resource resource = SLOTS; resource <= FAULT_HANDLER; resource++) {
             const Nanos delay = resource == UP_LINK || resource == DOWN_LINK ? two_way_delay(uses[gpu]) : 0;
             const Nanos time = max(uses[gpu][resource].load + delay, uses[gpu][resource].longest);
-            if (time > floor.time) floor = (Floor){time, resource, gpu, delay};
+            if (time > floor.time)
+                floor = (Floor){.time = time, .busiest = resource, .gpu = gpu, .two_way_delay = delay};
+            unchained = max(unchained, time);
         }
     }
+    floor.unchained = unchained;
     return floor;
 }

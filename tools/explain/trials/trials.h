@@ -44,6 +44,7 @@ typedef struct {
     Nanos time;
     Resource busiest;     // SLOTS stands for the kernels
     int gpu;              // whose resource that is, or NONE for a chain of kernels on several
+    Nanos unchained;      // what the time would be if no kernel needed another
     Nanos two_way_delay;  // the part of the time that copies in the other direction add
 } Floor;
 

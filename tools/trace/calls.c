@@ -161,6 +161,15 @@ void add_call(TraceCall call) {
 
 bool call_waits(const TraceCall *call) { return call->role == CALL_SYNC || call->end - call->start > LONGEST_ISSUE; }
 
+// Parts of the names of the kernels that PyTorch and CuPy use as a memset.
+static const char *const fill_kernels[] = {"FillFunctor", "cupy_fill"};
+
+bool only_fills(const TraceOp *op) {
+    for (int i = 0; op->kind == OP_KERNEL && i < COUNT_OF(fill_kernels); i++)
+        if (strstr(op->name, fill_kernels[i])) return true;
+    return op->kind == OP_MEMSET;
+}
+
 int first_call_from(Nanos time) {
     int low = 0, high = trace.call_count;
     while (low < high) {

@@ -294,6 +294,7 @@ bool has_trait(const char *call, Trait trait);
 bool names_library_call(const char *range);  // CUB and Thrust put a range around each of their calls
 void add_call(TraceCall call);               // a tight polling loop is kept as one long call
 bool call_waits(const TraceCall *call);
+bool only_fills(const TraceOp *op);  // it writes one value all over a buffer
 int first_call_from(Nanos time);
 int first_op_from(int call);
 

@@ -178,10 +178,7 @@ static bool is_second_of_pair(const Model *model, int op, int first) {
 }
 
 // As torch.zeros and cupy.zeros do, and libraries before their own kernels. It reads nothing.
-static bool clears_buffer(const TraceOp *op) {
-    return trace.is_python &&
-           (op->kind == OP_MEMSET || strstr(op->name, "FillFunctor") || !strcmp(op->name, "cupy_fill"));
-}
+static bool clears_buffer(const TraceOp *op) { return trace.is_python && only_fills(op); }
 
 // What was cleared since the last stage is for this kernel, and so belongs to the same task.
 static void follow_stage(Model *model, int op, int stage) {

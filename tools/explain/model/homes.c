@@ -1,7 +1,6 @@
 // Where work would go if it left its stream: the stream that work in the default stream belongs in, and the streams
 // that several threads share.
 #include <stdlib.h>
-#include <string.h>
 
 #include "steps.h"
 
@@ -34,7 +33,7 @@ static int guessed_home(const Model *model, int index, int partner) {
     const int after = neighbour_of(model, index, 1);
     const bool is_lone =
         runs_per_gpu(model, op->call) == 1 && (after == NONE || trace.ops[after].stream == trace.ops[partner].stream);
-    return is_lone || !strcmp(op->name, trace.ops[partner].name) ? OWN_STREAM : trace.ops[partner].stream;
+    return is_lone || are_alike(index, partner) ? OWN_STREAM : trace.ops[partner].stream;
 }
 
 // The latest work of its GPU whose result the operation needs, or NONE.

@@ -3,6 +3,8 @@
 // needs. Once build_model has returned, nothing changes it.
 #pragma once
 
+#include <string.h>
+
 #include "../../trace/findings.h"
 #include "stretch.h"
 
@@ -233,6 +235,7 @@ static inline bool counts_as_kernel(const TraceOp *op) {
 }
 
 static inline int last_to_end(int a, int b) { return end_of(b) > end_of(a) ? b : a; }
+static inline bool are_alike(int op, int other) { return !strcmp(trace.ops[op].name, trace.ops[other].name); }
 static inline int thread_of(int op) { return trace.calls[trace.ops[op].call].thread; }
 static inline Site site_of(int op) { return trace.calls[trace.ops[op].call].site; }
 

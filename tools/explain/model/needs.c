@@ -1,7 +1,5 @@
 // The order that the data needs, which no change may drop. A source that sees data records it. Otherwise it is guessed
 // from the usual shape of a task: an upload, its kernels and a download.
-#include <string.h>
-
 #include "steps.h"
 
 // A download of up to this size is a number or two, such as an error that says whether a loop is done.
@@ -167,8 +165,6 @@ static Task *task_of(void **tasks, int op, int stream) {
             sizeof **task);
     return *task;
 }
-
-static bool are_alike(int op, int other) { return !strcmp(trace.ops[op].name, trace.ops[other].name); }
 
 // A kernel often comes twice in a Python expression, as in a @ b + c @ d. That does not end the chain of a graph, which
 // has nothing else to set its floor. A longer row of like kernels may be independent tasks.

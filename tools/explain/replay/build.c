@@ -8,7 +8,6 @@
 // default stream. The last lane is for operations that a change removes.
 typedef struct {
     const Model *model;
-    const Baseline *baseline;
     const Change *change;
     const Replayer *replayer;
     GraphReader reader;
@@ -219,7 +218,7 @@ static void block_host(Builder *builder, int call, Cures cures) {
 static void make_call(Builder *builder, int call) {
     const CallFacts *facts = &builder->model->calls[call];
     const Cures cures = cures_of(builder->change, call);
-    const CallCost cost = cost_of_call(builder->model, builder->baseline, builder->change, call);
+    const CallCost cost = cost_of_call(builder->model, builder->replayer->baseline, builder->change, call);
     const int issued = call_node(call, ISSUED);
     add_node(builder, issued, cost.issuing, NO_RESOURCE);
     add_node(builder, call_node(call, RETURNED), cost.returning, NO_RESOURCE);
@@ -263,7 +262,6 @@ void build_episodes(const Replayer *replayer, const Change *change, GraphReader 
     const Model *model = replayer->model;
     const Scope scope = change->scope;
     Builder builder = {.model = model,
-                       .baseline = replayer->baseline,
                        .change = change,
                        .replayer = replayer,
                        .reader = reader,

@@ -41,7 +41,7 @@ void store_arc(Graph *graph, int from, int to, Nanos lag) {
     int place = graph->first_unused_arc;
     if (place == NONE) {
         place = graph->arc_count;
-        (void)APPEND(graph->arcs, graph->arc_count);
+        (void)APPEND_IN_ROOM(graph->arcs, graph->arc_count, graph->arc_capacity);
     } else {
         graph->first_unused_arc = graph->arcs[place].next;
     }

@@ -53,7 +53,7 @@ struct Graph {
     Node *nodes;    // room for the whole run's; only the episode's are in use
     Claim *claims;  // of the operations: the few of their facts that a run reads
     StoredArc *arcs;
-    int arc_count, first_unused_arc;
+    int arc_count, arc_capacity, first_unused_arc;
     int *reached;   // room for a list of nodes
     Heap requests;  // nodes, by when they ask for their resource
     Heap releases;  // and by when they give it back

@@ -123,9 +123,10 @@ static bool is_stage_of_chunks(const Run *run, Ops loop, Ops beside, OpKind dire
 // A Python loop often pauses after its first steps, to compile or to save a checkpoint. Those steps are a warm-up too,
 // unless they are half as many as the rest.
 static Nanos work_of_early_steps(const Run *run, const Sort *marker, Ops loop, int steps) {
+    if (!trace.is_python) return 0;
     const Marks early = marks_of(run, marker, (Ops){run->all.first, loop.first});
     free(early.ops);
-    if (!trace.is_python || !early.count || 2 * early.count >= steps) return 0;
+    if (!early.count || 2 * early.count >= steps) return 0;
     Nanos work = 0;
     for (int op = run->all.first; op < loop.first; op++)
         if (run->sorts[op] && run->sorts[op]->in_sample) work += run->kernel_times[op + 1] - run->kernel_times[op];

@@ -213,9 +213,11 @@ static bool changes_single_pageable_copy(const Search *search, const Trial *tria
 static Cure leading_cure(const Search *search, Cures cures) {
     if (trace.is_python && cures & only(WAIT_LATER)) cures &= ~only(MERGE_OPERATIONS);
     Cures worth_it = 0;
-    for (const Trial *tried = search->tried; tried < search->tried + search->tried_count; tried++)
+    for (int i = 0; i < search->tried_count; i++) {
+        const Trial *tried = &search->tried[i].trial;
         if (!is_joint(tried) && tried->data == KEEP_DATA && tried->gain >= search->least)
             worth_it |= tried->cures & cures;
+    }
     return worth_it ? (Cure)__builtin_ctz(worth_it) : WAIT_LATER;
 }
 

@@ -18,12 +18,6 @@ static void find_cures(Search *search) {
     }
 }
 
-static void remember(Search *search, Trial trial, Nanos *lengths) {
-    int count = search->tried_count;
-    *APPEND(search->lengths, count) = lengths;
-    *APPEND(search->tried, search->tried_count) = trial;
-}
-
 Search begin_search(const Evidence *evidence, Scope scope) {
     Search search = {.evidence = evidence,
                      .scope = scope,
@@ -33,7 +27,7 @@ Search begin_search(const Evidence *evidence, Scope scope) {
     find_cures(&search);
     Nanos *unchanged = new_lengths(evidence->model);
     search.replayed = replay_missing(&search.replayer, &(Change){.scope = scope}, unchanged);
-    remember(&search, (Trial){0}, unchanged);
+    *APPEND(search.tried, search.tried_count) = (Tried){.lengths = unchanged};
     const Nanos reported = trace.is_python
                                ? replay(&search.replayer, &(Change){.scope = scope, .left_out = THE_MEASURED})
                                : search.replayed;
@@ -57,8 +51,7 @@ void end_search(Search *search) {
     free_replayer(&search->replayer);
     free(search->cures);
     free(search->of_episodes);
-    for (int i = 0; i < search->tried_count; i++) free(search->lengths[i]);
-    free(search->lengths);
+    for (int i = 0; i < search->tried_count; i++) free(search->tried[i].lengths);
     free(search->tried);
 }
 
@@ -96,25 +89,25 @@ Nanos gain_of(const Search *search, const Change *change) {
 // Two trials that make the same cures in an episode give it the same length. So a cure for the warm-up costs no replay
 // of the main loop.
 static void take_known_lengths(const Search *search, const Trial *trial, Nanos *lengths) {
-    for (int i = 0; i < search->tried_count; i++) {
-        if (search->tried[i].data != trial->data) continue;
-        const Cures differing = search->tried[i].cures ^ trial->cures;
+    for (const Tried *old = search->tried; old < search->tried + search->tried_count; old++) {
+        if (old->trial.data != trial->data) continue;
+        const Cures differing = old->trial.cures ^ trial->cures;
         for (int episode = 0; episode < search->evidence->model->episode_count; episode++)
-            if (!(differing & search->of_episodes[episode])) lengths[episode] = search->lengths[i][episode];
+            if (!(differing & search->of_episodes[episode])) lengths[episode] = old->lengths[episode];
     }
 }
 
 Trial run_trial(Search *search, Trial trial) {
     if (!trial.cures) return (Trial){.data = trial.data};
     const bool is_plain = !trial.spared_count && !trial.pins_single_copies;
-    for (const Trial *old = search->tried; is_plain && old < search->tried + search->tried_count; old++)
-        if (old->cures == trial.cures && old->data == trial.data) return *old;
+    for (const Tried *old = search->tried; is_plain && old < search->tried + search->tried_count; old++)
+        if (old->trial.cures == trial.cures && old->trial.data == trial.data) return old->trial;
     const Change change = change_of(search, &trial);
     Nanos *lengths = new_lengths(search->evidence->model);
     if (is_plain) take_known_lengths(search, &trial, lengths);
     trial.gain = min(search->length, gain_from(search, replay_missing(&search->replayer, &change, lengths)));
     if (is_plain)
-        remember(search, trial, lengths);
+        *APPEND(search->tried, search->tried_count) = (Tried){trial, lengths};
     else
         free(lengths);
     return trial;

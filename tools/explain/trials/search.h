@@ -22,6 +22,11 @@ typedef struct {
 static inline bool is_joint(const Trial *trial) { return __builtin_popcount(trial->cures) > 1; }
 
 typedef struct {
+    Trial trial;
+    Nanos *lengths;  // of the episodes
+} Tried;
+
+typedef struct {
     const Evidence *evidence;
     Scope scope;
     Replayer replayer;
@@ -34,8 +39,7 @@ typedef struct {
     Cures critical;      // and on the critical path
     Cures *cures;        // room for one change
     Cures *of_episodes;  // the cures that would change each
-    Trial *tried;        // those with no line spared. The first has no cure
-    Nanos **lengths;     // of the episodes, for each of those
+    Tried *tried;        // those with no line spared. The first has no cure
     int tried_count;
 } Search;
 

@@ -1,6 +1,5 @@
 // Order that may be needless: the default stream's, one stream's, and an event's.
 #include <stdlib.h>
-#include <string.h>
 
 #include "suspects.h"
 
@@ -55,8 +54,7 @@ static bool is_needless_fence(const Model *model, int index, const Round *round)
     if (round->first_blocking < index && index < round->last_blocking) return true;
     if (op->kind != OP_KERNEL) return false;
     const int nearest = index < round->first_blocking ? round->first_blocking : round->last_blocking;
-    return !round->has_several_blocking || runs_per_gpu(model, op->call) > 1 ||
-           !strcmp(op->name, trace.ops[nearest].name);
+    return !round->has_several_blocking || runs_per_gpu(model, op->call) > 1 || are_alike(index, nearest);
 }
 
 static void suspect_fences(const Inquiry *inquiry, const Round *round) {
